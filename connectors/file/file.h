@@ -1,0 +1,23 @@
+/* JSON Lines files. The configurations are public because --input and --output are these connectors. */
+#ifndef WEIR_CONNECTORS_FILE_H
+#define WEIR_CONNECTORS_FILE_H
+
+#include "connectors/sink.h"
+#include "connectors/source.h"
+
+struct weir_file_source_config {
+    const char *path;  /* "-" is stdin */
+    const char *topic; /* lines are bare payloads on this topic; NULL if they are envelopes */
+    bool follow;
+    bool again; /* --again: read it from the start, whatever was read before */
+};
+
+struct weir_file_sink_config {
+    const char *path; /* "-" is stdout */
+    const char *topic;
+};
+
+extern const struct weir_source_type weir_source_file;
+extern const struct weir_sink_type weir_sink_file;
+
+#endif

@@ -1,0 +1,26 @@
+/* What the engine lends to a source or a sink. Each connector has a thread of its own, and every call to it
+ * comes from that thread, but for `open` and `close`. The engine owns retry, backoff and reporting: a
+ * connector moves bytes, and says whether a failure is worth retrying (WEIR_UNAVAILABLE) or ends the run. */
+#ifndef WEIR_CONNECTORS_LINK_H
+#define WEIR_CONNECTORS_LINK_H
+
+#include "core/clock.h"
+#include "core/options.h"
+
+struct weir_link {
+    const char *name;        /* full */
+    struct weir_id store_id; /* random, and fixed when the store was created */
+    /* Once readable, the connector is to stop: poll it in every wait, never read it, and return soon. */
+    int stop_fd;
+    /* The run ends by itself, with someone waiting for it: fail rather than wait for a missing file. */
+    bool finite;
+    /* Tells the operator, on one line. */
+    void (*notice)(const struct weir_link *link, const char *format, ...) WEIR_PRINTF(2);
+};
+
+struct weir_clock_reading weir_clock_read(void);
+
+/* Milliseconds on the clock that deadlines use. */
+int64_t weir_steady_ms(void);
+
+#endif

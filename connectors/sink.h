@@ -1,0 +1,57 @@
+/* The sink interface. The engine drives each sink so:
+ *
+ *   open
+ *   connect, then again and again: send..., settle
+ *   disconnect; after WEIR_UNAVAILABLE, back off, connect, and send again from the last output settled
+ *   close
+ *
+ * Outputs are numbered from 0 at each `connect`. */
+#ifndef WEIR_CONNECTORS_SINK_H
+#define WEIR_CONNECTORS_SINK_H
+
+#include "connectors/link.h"
+
+/* Valid during `send`. */
+struct weir_delivery {
+    const struct weir_message *message;
+    struct weir_id id;
+    int64_t wall_ms; /* when its input arrived */
+};
+
+struct weir_progress {
+    uint64_t settled; /* this many, from the first on, are safe with the peer or were refused */
+    /* The sink's own state as of those, to be stored with the cursor. Valid until the next call. */
+    struct weir_text state;
+};
+
+struct weir_sink_link {
+    struct weir_link base;
+    /* Stores `state` with the cursor as last settled, and returns once that is durable. */
+    enum weir_status (*save)(const struct weir_sink_link *link, struct weir_text state,
+                             struct weir_error *err);
+    /* Output `number` will not be delivered; it becomes a reject, and the sink counts it as settled. With
+     * `doubtful` the cause may lie in the sink's own set-up, as a denied permission may: it is then tried
+     * again and again, unless other outputs get through. */
+    void (*refuse)(const struct weir_sink_link *link, uint64_t number, struct weir_fault fault,
+                   bool doubtful);
+};
+
+struct weir_sink_type {
+    struct weir_component component;
+    /* Needs no peer. `config` and `link` outlive the sink. */
+    enum weir_status (*open)(const void *config, const struct weir_sink_link *link, void **sink,
+                             struct weir_error *err);
+    /* `state` goes with the cursor that sending resumes from. It is empty the first time. */
+    enum weir_status (*connect)(void *sink, struct weir_text state, struct weir_error *err);
+    /* May buffer. Waits while its own bounded window is full. */
+    enum weir_status (*send)(void *sink, const struct weir_delivery *delivery, struct weir_error *err);
+    /* Pushes out what was sent and keeps the connection alive. While something is unsettled, it may wait up
+     * to `timeout_ms` for news. Called at least once a second. Sets `progress` even when it fails. */
+    enum weir_status (*settle)(void *sink, int timeout_ms, struct weir_progress *progress,
+                               struct weir_error *err);
+    /* Follows every `connect`, failed ones too. */
+    void (*disconnect)(void *sink);
+    void (*close)(void *sink);
+};
+
+#endif

@@ -1,0 +1,84 @@
+/* The source interface. The engine drives each source so:
+ *
+ *   open, recall...
+ *   connect, then again and again: poll... (filling one inbox), seal, [commit], acknowledge
+ *   disconnect; after WEIR_UNAVAILABLE, back off and connect again
+ *   close
+ *
+ * Whatever reached the inbox is committed, even if the poll then failed. A commit that fails is repeated
+ * until it works, so a source never has to rewind; it may wait for long between `seal` and `acknowledge`. */
+#ifndef WEIR_CONNECTORS_SOURCE_H
+#define WEIR_CONNECTORS_SOURCE_H
+
+#include "connectors/link.h"
+
+/* Where a source has got to, in its own encoding, under a key of its choice of at most 64 bytes. */
+struct weir_position {
+    struct weir_text key, value;
+};
+
+struct weir_arrival {
+    struct weir_record record; /* the engine fills in the offset, the source and the times */
+    bool has_time;             /* `record.wall_ms` is set, and serves as both clocks */
+    struct weir_clock_reading clock;
+};
+
+/* What a source has read since the last commit. */
+struct weir_inbox {
+    struct weir_arena arena; /* for the bytes; reset after `acknowledge` */
+    struct weir_arrival *arrivals;
+    size_t count, count_max;
+    size_t bytes, bytes_max;
+    size_t payload_bytes_max;
+    /* Commit now rather than linger. Set when the inbox fills, and by a source whose peer's window is. */
+    bool full;
+    /* Set by a source to have its position committed though no message came. */
+    bool position_changed;
+    struct weir_position *positions;
+    size_t position_count;
+};
+
+/* Adds an arrival, whose bytes must last as long as the inbox's arena. The inbox must not be full. A payload
+ * over the limit is cut by weir_inbox_cut; nothing else is copied. */
+void weir_inbox_add(struct weir_inbox *inbox, const struct weir_arrival *arrival);
+
+enum {
+    WEIR_OVERSIZE_KEPT_BYTES = 1024
+};
+
+/* Makes `record` the reject for an oversized message of `size` bytes, keeping a copy of the first bytes of
+ * its payload. A source calls it itself to avoid holding or copying such a payload whole. */
+void weir_inbox_cut(struct weir_inbox *inbox, struct weir_record *record, uint64_t size);
+
+/* Has a position committed with the inbox. Copies both texts. */
+void weir_inbox_add_position(struct weir_inbox *inbox, struct weir_position position);
+
+struct weir_source_link {
+    struct weir_link base;
+    const struct weir_position *positions; /* those stored for this source; valid during `open` */
+    size_t position_count;
+};
+
+struct weir_source_type {
+    struct weir_component component;
+    /* Optional: whether this source reaches an end, as a file that is not followed does. */
+    bool (*ends)(const void *config);
+    /* Needs no peer. `config` and `link` outlive the source. */
+    enum weir_status (*open)(const void *config, const struct weir_source_link *link, void **source,
+                             struct weir_error *err);
+    /* Optional: is shown up to `recall_count` of its latest logged messages, oldest first. */
+    void (*recall)(void *source, const struct weir_record *record);
+    size_t recall_count;
+    enum weir_status (*connect)(void *source, struct weir_error *err);
+    /* Adds what has come, waiting up to `timeout_ms` for the first. WEIR_END: there will be no more. */
+    enum weir_status (*poll)(void *source, struct weir_inbox *inbox, int timeout_ms, struct weir_error *err);
+    /* Adds the positions that go with everything read so far. */
+    void (*seal)(void *source, struct weir_inbox *inbox);
+    /* Optional. Everything read so far is durable. Not called after a poll that failed. */
+    enum weir_status (*acknowledge)(void *source, struct weir_error *err);
+    /* Follows every `connect`, failed ones too. Must acknowledge nothing. */
+    void (*disconnect)(void *source);
+    void (*close)(void *source);
+};
+
+#endif

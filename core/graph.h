@@ -1,0 +1,75 @@
+/* All flows and their state. Pure: the same records give the same entries and the same saved bytes,
+ * wherever a save and a load come between them. */
+#ifndef WEIR_CORE_GRAPH_H
+#define WEIR_CORE_GRAPH_H
+
+#include "core/decimal.h"
+#include "core/json.h"
+#include "core/record.h"
+
+struct weir_graph;
+
+/* It has no flows until it meets a CONFIG record or loads a checkpoint. */
+struct weir_graph *weir_graph_open(void);
+void weir_graph_close(struct weir_graph *graph);
+
+/* What a step did, beyond its entry. */
+struct weir_outcome {
+    bool routed;            /* some flow took the message */
+    bool changed_state;     /* false: replay may leave this record out and reach the same state */
+    size_t duplicates;      /* exact retries, which are counted and not rejected */
+    struct weir_text reply; /* COMMAND, unless rejected: a JSON object for the operator who gave it */
+};
+
+/* Carries `entry->record` through the flows, and sets the entry's outputs and rejects. They live in `arena`,
+ * the record, and the graph until its next CONFIG record.
+ *
+ * A message goes to the source that the record names. If it names none, or one that the plan lacks, it goes
+ * to every source whose topics match, and enters no node twice that way.
+ *
+ * A CONFIG record replaces the plan. State follows a step's full name and type, after the record's renames;
+ * state that no step then owns is dropped, so check first. Only such a record can fail: WEIR_CONFIG. */
+enum weir_status weir_graph_step(struct weir_graph *graph, struct weir_entry *entry, struct weir_arena *arena,
+                                 struct weir_outcome *outcome, struct weir_error *err);
+
+/* The plan in force, as compact JSON; empty before the first. */
+struct weir_text weir_graph_plan(const struct weir_graph *graph);
+
+/* Lists the steps that hold state. Set `*next` to 0 to start; false at the end. */
+struct weir_state_owner {
+    struct weir_text name; /* full */
+    const char *type;
+    size_t assets;
+};
+bool weir_graph_next_owner(const struct weir_graph *graph, size_t *next, struct weir_state_owner *owner);
+
+/* Addresses what a sibling sink was sent to `sink` instead, for resending to a sink that was added later.
+ * False if `stored` came from an emitter that does not feed `sink`. If the sink's topic cannot be made,
+ * `fault` says why; otherwise its reason is empty. */
+bool weir_graph_readdress(const struct weir_graph *graph, struct weir_text sink,
+                          const struct weir_record *record, const struct weir_output *stored,
+                          struct weir_arena *arena, struct weir_output *output, struct weir_fault *fault);
+
+/* One asset's checkpoint. Valid during the visit. */
+struct weir_asset_view {
+    struct weir_text step; /* full name */
+    struct weir_text asset_id;
+    struct weir_decimal total;
+    uint64_t epoch, state_version, last_sequence, missed_sequences;
+    struct weir_text last_sampled_at; /* empty if unknown */
+};
+typedef void weir_asset_visitor(void *context, const struct weir_asset_view *asset);
+
+/* In plan order, then in byte order of asset ids. An `asset_id` that is not empty picks that asset alone. */
+void weir_graph_each_asset(const struct weir_graph *graph, struct weir_text asset_id,
+                           weir_asset_visitor *visit, void *context);
+
+/* A checkpoint is a series of pages of about 256 KiB, so that neither side holds it whole. Saving stops at
+ * the first failure of `write`. To load, give a new graph every page in order; a page that makes no sense
+ * is WEIR_CORRUPT, after which the graph can only be closed. */
+typedef enum weir_status weir_page_writer(void *context, struct weir_text page, struct weir_error *err);
+enum weir_status weir_graph_save(const struct weir_graph *graph, weir_page_writer *write, void *context,
+                                 struct weir_error *err);
+enum weir_status weir_graph_load(struct weir_graph *graph, struct weir_text page, struct weir_error *err);
+
+#endif

@@ -1,0 +1,77 @@
+/* Option tables. One table drives parsing, validation and the reference page for a step, a connector or a
+ * section of the configuration. */
+#ifndef WEIR_CORE_OPTIONS_H
+#define WEIR_CORE_OPTIONS_H
+
+#include "core/json.h"
+
+enum weir_option_type {
+    WEIR_OPTION_TEXT,     /* const char *, NULL if absent; any scalar is taken as it was written */
+    WEIR_OPTION_PATH,     /* the same, relative to the file that names it */
+    WEIR_OPTION_LIST,     /* struct weir_list; a lone scalar is a list of one */
+    WEIR_OPTION_BOOL,     /* bool */
+    WEIR_OPTION_INT,      /* int64_t */
+    WEIR_OPTION_DURATION, /* int64_t milliseconds, from 100ms, 1.5s, 5m, 2h, 30d */
+    WEIR_OPTION_BYTES,    /* int64_t, from 4096, 64KiB, 500 MB, 4GiB */
+    WEIR_OPTION_CHOICE,   /* int: an index into `choices`, in any letter case; -1 if absent */
+    WEIR_OPTION_VALUE,    /* const struct weir_json *, NULL if absent: the owner reads it */
+};
+
+struct weir_list {
+    const char **items;
+    size_t count;
+};
+
+/* A table ends with a row that has no name. */
+struct weir_option {
+    const char *name;
+    enum weir_option_type type;
+    size_t offset;              /* in the owner's configuration struct */
+    const char *initial;        /* the default, as a user would write it */
+    int64_t min, max;           /* for numbers; a `max` of 0 sets no upper bound */
+    const char *const *choices; /* ends with NULL */
+    bool required;
+    bool secret;  /* never quoted in a message */
+    bool routing; /* a connector's option that affects results, and so goes into the logged plan */
+    const char *help;
+};
+
+/* What steps, sources and sinks have in common. */
+struct weir_component {
+    const char *name, *summary;
+    const struct weir_option *options;
+    size_t config_size;
+    /* Optional: checks what the table cannot, and may fill in derived fields. `written` is for places. */
+    enum weir_status (*check)(void *config, const struct weir_json *written, struct weir_arena *arena,
+                              struct weir_error *err);
+};
+
+/* Fills the zeroed `config` from an object, or from the defaults alone if `written` is null or NULL. A null
+ * member counts as absent. Numbers and booleans may be strings, as substitution leaves them. WEIR_CONFIG
+ * for an unknown, repeated or missing key or a bad value. Results live in `arena` and `written`. */
+enum weir_status weir_options_parse(const struct weir_option *options, const struct weir_json *written,
+                                    struct weir_arena *arena, void *config, struct weir_error *err);
+
+/* Only the test for unknown and repeated keys. */
+enum weir_status weir_options_check_keys(const struct weir_option *options, const struct weir_json *written,
+                                         struct weir_error *err);
+
+/* Allocates the component's configuration in `arena`, parses it and checks it. */
+enum weir_status weir_component_configure(const struct weir_component *component,
+                                          const struct weir_json *written, struct weir_arena *arena,
+                                          void **config, struct weir_error *err);
+
+/* Yields WEIR_CONFIG, with "FILE:LINE:COLUMN: " before the message if `at` is not NULL and has a place. */
+#define weir_fail_at(err, at, ...) (weir_error_set_at((err), (at), __VA_ARGS__), WEIR_CONFIG)
+void weir_error_set_at(struct weir_error *err, const struct weir_json *at, const char *format, ...)
+    WEIR_PRINTF(3);
+
+/* Finds the name that a typing mistake most likely meant. Start from {typed}, and offer each candidate. */
+struct weir_nearest {
+    struct weir_text typed;
+    const char *name; /* NULL while none is close */
+    size_t distance;
+};
+void weir_nearest_offer(struct weir_nearest *nearest, const char *candidate);
+
+#endif

@@ -1,0 +1,29 @@
+/* The plan: every flow's steps and routing, with nothing about connections. Each configuration format
+ * compiles to it, the log holds it, and the graph is built from it.
+ *
+ *   {"flows": [{"name": "energy", "enabled": true, "nodes": [
+ *     {"role": "source", "name": "mqtt", "options": {"topics": ["factory/#"]}, "to": [1]},
+ *     {"role": "step", "name": "runningTotal", "type": "runningTotal", "options": {...}, "to": [2]},
+ *     {"role": "sink", "name": "mqtt", "options": {"topic": "factory/totals"}}]}]}
+ *
+ * `to` lists indexes into `nodes`, in the order that a message takes them. Names are unique among a flow's
+ * nodes of one role. A step's options are its native ones.
+ *
+ * A source takes `topics` (filters) or `topic`; with neither it takes everything. A sink takes `topic` (a
+ * template; without one a message keeps its own) and `headers`: a list of {"actionType", "key", "value"},
+ * where the type is AddIfNotPresent, AddOrReplace or Remove in any letter case.
+ *
+ * A disabled flow keeps its state and takes nothing. */
+#ifndef WEIR_CORE_PLAN_H
+#define WEIR_CORE_PLAN_H
+
+#include "core/json.h"
+
+/* Checks all that building a graph would: options, templates, filters, names and the shape of each flow.
+ * WEIR_CONFIG, with the place of the offending value when the plan's values have places. */
+enum weir_status weir_plan_check(const struct weir_json *plan, struct weir_error *err);
+
+/* What each flow does, in plain words, a line a node. The plan must have passed the check. */
+void weir_plan_describe(const struct weir_json *plan, struct weir_buffer *out);
+
+#endif

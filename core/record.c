@@ -1,0 +1,31 @@
+#include "core/record.h"
+
+struct weir_id weir_record_event_id(const struct weir_record *record)
+{
+    return record->has_event_id ? record->event_id
+                                : weir_id_chain_number(record->incarnation, record->offset);
+}
+
+struct weir_id weir_output_id(const struct weir_record *record, const struct weir_output *output)
+{
+    struct weir_id id = weir_id_chain(weir_record_event_id(record), output->emitter);
+    if (output->index > 0)
+        id = weir_id_chain_number(id, output->index);
+    if (record->kind == WEIR_RECORD_RETRY) {
+        struct weir_id retry = weir_id_chain_number(record->incarnation, record->offset);
+        id = weir_id_chain(id, (struct weir_text){(const char *)retry.bytes, sizeof retry.bytes});
+    }
+    return id;
+}
+
+struct weir_text weir_name_flow(struct weir_text full_name)
+{
+    const char *slash = full_name.size ? memchr(full_name.data, '/', full_name.size) : NULL;
+    return slash ? (struct weir_text){full_name.data, (size_t)(slash - full_name.data)} : full_name;
+}
+
+struct weir_text weir_name_local(struct weir_text full_name)
+{
+    size_t flow_size = weir_name_flow(full_name).size;
+    return weir_text_after(full_name, flow_size + (flow_size < full_name.size));
+}

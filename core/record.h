@@ -1,0 +1,100 @@
+/* What the log holds. A record is an input; an entry is a record with the results that it caused.
+ *
+ * Sources, steps and sinks go by full names, "FLOW/NAME". Neither part may hold a slash. */
+#ifndef WEIR_CORE_RECORD_H
+#define WEIR_CORE_RECORD_H
+
+#include "core/id.h"
+#include "core/message.h"
+
+/* The numbers are stored. Where a body is given, it is JSON in `message.payload`. */
+enum weir_record_kind {
+    WEIR_RECORD_MESSAGE = 0,
+    WEIR_RECORD_TICK = 1,
+    /* Body: {"command": "reset", "assetId", "id", "operator"?, "expectVersion"?, "flow"?, "step"?}. */
+    WEIR_RECORD_COMMAND = 2,
+    /* Body: {"plan": PLAN, "rename": {OLD: NEW}}, by steps' full names. See core/plan.h. */
+    WEIR_RECORD_CONFIG = 3,
+    /* A rejected message fed in again. It has the first record's EventId, and `about` is that record. */
+    WEIR_RECORD_RETRY = 4,
+
+    /* The rest are bookkeeping. The graph passes over them, and their rejects are the engine's. */
+    WEIR_RECORD_START = 5,       /* body: {"version"} */
+    WEIR_RECORD_UNDELIVERED = 6, /* `message` is an output of record `about` that a sink refused */
+    WEIR_RECORD_RESEND = 7,      /* body: {"sink", "from", "to"}; `to` is included */
+    WEIR_RECORD_DROPPED = 8,     /* body: {"sink", "from", "to"}: outputs given up to make room */
+    /* Stands for `span` records that are gone, for the reason in `fault`: rejects that changed nothing and
+     * outgrew their share of the store, or damage that a salvage passed over. */
+    WEIR_RECORD_GAP = 9,
+};
+
+struct weir_fault {
+    struct weir_text reason; /* a code, such as "invalid" or "tooLarge"; empty for no fault */
+    struct weir_text detail;
+};
+
+struct weir_record {
+    enum weir_record_kind kind;
+    uint64_t offset;
+    struct weir_id incarnation; /* of the process that logged it */
+    int64_t wall_ms;            /* for stamps and calendars */
+    int64_t timer_ms;           /* for durations: never decreases, and ignores steps of the wall clock */
+    bool clock_behind;          /* the wall clock is known to be slow, so no device time is "in the future" */
+
+    struct weir_text source; /* its full name; empty for --input, which is routed by topic */
+    struct weir_message message;
+    struct weir_text metadata; /* a JSON object of the source's own properties, or empty */
+    struct weir_fault fault;   /* set by a source for what it could not take whole; becomes a reject */
+    struct weir_text file;     /* with `line`, where a file source read it */
+    uint64_t line;
+    uint64_t delivery_id; /* the source's own number for it, such as an MQTT packet id; 0 for none */
+    bool has_event_id;    /* the source knows where the event lives, and hashed that into `event_id` */
+    struct weir_id event_id;
+
+    uint64_t about;        /* RETRY and UNDELIVERED: an earlier offset */
+    struct weir_text flow; /* RETRY: the only flow to take it; empty for any */
+    uint64_t span;         /* GAP */
+};
+
+struct weir_output {
+    struct weir_text sink;    /* full name */
+    struct weir_text emitter; /* full name of the last step that made it, or else of the source */
+    uint32_t index;           /* among what that emitter made of this record; the same for every sink */
+    struct weir_message message;
+};
+
+struct weir_reject {
+    struct weir_text node; /* full name of what refused; empty if the record reached no flow */
+    struct weir_fault fault;
+};
+
+struct weir_entry {
+    struct weir_record record;
+    struct weir_output *outputs;
+    size_t output_count;
+    struct weir_reject *rejects;
+    size_t reject_count;
+};
+
+/* The source's id for the event, or else one made from the incarnation and the offset. */
+struct weir_id weir_record_event_id(const struct weir_record *record);
+
+/* Stable across replays and resends. A RETRY record's outputs get ids of their own. */
+struct weir_id weir_output_id(const struct weir_record *record, const struct weir_output *output);
+
+/* The offset of the next record. */
+static inline uint64_t weir_record_end(const struct weir_record *record)
+{
+    return record->offset + (record->kind == WEIR_RECORD_GAP ? record->span : 1);
+}
+
+static inline bool weir_record_is_bookkeeping(const struct weir_record *record)
+{
+    return record->kind >= WEIR_RECORD_START;
+}
+
+/* The two parts of a full name. Without a slash, all of it is the flow. */
+struct weir_text weir_name_flow(struct weir_text full_name);
+struct weir_text weir_name_local(struct weir_text full_name);
+
+#endif

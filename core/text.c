@@ -1,0 +1,43 @@
+#include "core/text.h"
+
+#include <strings.h>
+#include <utf8proc.h>
+
+int weir_text_compare(struct weir_text a, struct weir_text b)
+{
+    size_t shared = a.size < b.size ? a.size : b.size;
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+bool weir_text_is_like(struct weir_text text, const char *string)
+{
+    return strlen(string) == text.size && (text.size == 0 || strncasecmp(text.data, string, text.size) == 0);
+}
+
+static bool is_utf8(struct weir_text text, bool allow_controls)
+{
+    const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)text.data;
+    for (size_t at = 0; at < text.size;) {
+        if (bytes[at] >= 0x20 && bytes[at] < 0x7f) {
+            at++;
+            continue;
+        }
+        utf8proc_int32_t point;
+        utf8proc_ssize_t length = utf8proc_iterate(bytes + at, (utf8proc_ssize_t)(text.size - at), &point);
+        if (length < 0 || (point < 0xa0 && !allow_controls))
+            return false;
+        at += (size_t)length;
+    }
+    return true;
+}
+
+bool weir_text_is_utf8(struct weir_text text)
+{
+    return is_utf8(text, true);
+}
+
+bool weir_text_is_printable(struct weir_text text)
+{
+    return is_utf8(text, false);
+}

@@ -1,0 +1,18 @@
+/* RFC 3339 times as milliseconds since 1970. */
+#ifndef WEIR_CORE_TIMESTAMP_H
+#define WEIR_CORE_TIMESTAMP_H
+
+#include "core/buffer.h"
+
+struct weir_timestamp {
+    int64_t ms;
+    bool finer_than_ms; /* a digit past the third was not zero, and was cut */
+};
+
+/* Needs a zone. As the RFC allows, `t`, `z` and a space for the `T` are accepted, and second 60. */
+bool weir_timestamp_parse(struct weir_text text, struct weir_timestamp *time);
+
+/* In UTC, with milliseconds: 2026-03-04T09:15:00.120Z. */
+void weir_timestamp_write(struct weir_buffer *out, int64_t ms);
+
+#endif

@@ -1,0 +1,59 @@
+/* Loads configuration, native or Azure, into a plan and a list of connectors. */
+#ifndef WEIR_SCHEMAS_CONFIG_H
+#define WEIR_SCHEMAS_CONFIG_H
+
+#include "core/options.h"
+
+enum weir_when_full {
+    WEIR_WHEN_FULL_PAUSE,
+    WEIR_WHEN_FULL_DROP_OLDEST,
+};
+
+/* The native form's `storage` section. */
+struct weir_storage_config {
+    int64_t max_bytes;
+    int64_t linger_ms;
+    int64_t keep_ms; /* 0: no expiry by age */
+    int when_full;   /* enum weir_when_full */
+    int64_t max_payload_bytes;
+};
+extern const struct weir_option weir_storage_options[];
+
+/* The connectors that exist, in lists that end with NULL. They are passed in because they sit above us. */
+struct weir_catalog {
+    const struct weir_component *const *sources;
+    const struct weir_component *const *sinks;
+};
+
+struct weir_config_request {
+    struct weir_list paths; /* files or folders */
+    const char *secrets;    /* NULL: `secrets` beside the first path */
+    /* A replaced connector needs no endpoint document or secret: only its keys and routing are read. */
+    bool sources_replaced, sinks_replaced;
+    const struct weir_catalog *catalog;
+};
+
+struct weir_connector_config {
+    const char *name; /* full */
+    bool enabled;     /* its flow is */
+    /* Both are NULL if it is replaced. The component is the first member of a source or sink type. */
+    const struct weir_component *component;
+    const void *config;
+};
+
+struct weir_config {
+    struct weir_arena arena;
+    const char *folder; /* that the first path stands in, or is */
+    struct weir_storage_config storage;
+    const struct weir_json *plan; /* checked; see core/plan.h */
+    struct weir_connector_config *sources, *sinks;
+    size_t source_count, sink_count;
+    struct weir_list warnings; /* for the caller to show */
+};
+
+/* Connects to nothing. WEIR_CONFIG names file, line, column and cause. Free `config` whatever the result. */
+enum weir_status weir_config_load(const struct weir_config_request *request, struct weir_config *config,
+                                  struct weir_error *err);
+void weir_config_free(struct weir_config *config);
+
+#endif

@@ -1,0 +1,85 @@
+/* The manifest: everything about a store that is small and changes, in one value that each commit replaces.
+ */
+#ifndef WEIR_STORAGE_MANIFEST_H
+#define WEIR_STORAGE_MANIFEST_H
+
+#include "core/arena.h"
+#include "core/buffer.h"
+#include "core/clock.h"
+
+enum {
+    WEIR_STORE_FORMAT = 1
+};
+
+/* The state after every record below `offset`. */
+struct weir_checkpoint {
+    uint64_t offset;
+    uint64_t first_page, page_count; /* in the checkpoints table */
+    uint64_t bytes;                  /* as stored */
+    uint64_t log_bytes;              /* the manifest's `log_bytes` when it was taken */
+    int64_t timer_ms;
+};
+
+/* A point in a sink's stream of outputs: all before it are delivered. */
+struct weir_mark {
+    uint64_t offset;
+    uint64_t resent; /* while `offset` is a RESEND record, the record reached in its range */
+    uint32_t index;  /* into that record's outputs */
+};
+
+/* Outputs keep the name that their sink had when they were made. */
+struct weir_former_name {
+    struct weir_text name;
+    uint64_t until; /* the offset at which it was renamed */
+};
+
+struct weir_cursor {
+    struct weir_text sink; /* full name */
+    struct weir_mark mark;
+    struct weir_text state;   /* the sink's own */
+    struct weir_text trouble; /* why it is not delivering; empty if it is */
+    uint64_t since;           /* the log's end when the sink was added */
+    /* A resend needs the log from `hold_from` until the mark has passed `hold_until`, which is 0 for none. */
+    uint64_t hold_from, hold_until;
+    struct weir_former_name *former; /* oldest first */
+    size_t former_count;
+};
+
+/* The cursor of --output, which takes every sink's outputs. */
+#define WEIR_OUTPUT_SINK "--output"
+
+struct weir_manifest {
+    struct weir_id store_id;
+    uint64_t commit; /* counts them */
+    bool live;       /* a run without --input or --output has written it */
+    uint64_t log_start, log_end;
+    uint64_t log_bytes, checkpoint_bytes; /* ever written */
+    uint64_t aside_start;                 /* rejected messages set aside below this offset are gone */
+    uint64_t positions_digest;            /* the sum of the positions' checksums, so none can go missing */
+    uint64_t next_page;
+    uint64_t max_bytes; /* the budget that it last ran under */
+    struct weir_clock clock;
+    struct weir_checkpoint *checkpoints; /* oldest first */
+    size_t checkpoint_count;
+    struct weir_cursor *cursors;
+    size_t cursor_count;
+    struct weir_arena arena; /* holds all that the fields point to */
+};
+
+void weir_manifest_encode(const struct weir_manifest *manifest, struct weir_buffer *out);
+
+/* Replaces `manifest`, which is zeroed or was decoded before. It keeps no pointer into `bytes`. */
+enum weir_status weir_manifest_decode(struct weir_text bytes, struct weir_manifest *manifest,
+                                      struct weir_error *err);
+void weir_manifest_free(struct weir_manifest *manifest);
+
+/* NULL if that sink has none. */
+struct weir_cursor *weir_manifest_cursor(const struct weir_manifest *manifest, struct weir_text sink);
+
+/* Whether this output, made by the record at `offset`, is for the cursor's sink. */
+bool weir_cursor_owns(const struct weir_cursor *cursor, uint64_t offset, const struct weir_output *output);
+
+/* The oldest offset that the sink still needs. */
+uint64_t weir_cursor_needs(const struct weir_cursor *cursor);
+
+#endif

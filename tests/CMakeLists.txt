@@ -1,0 +1,16 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+
+# unit/FOLDER/test_NAME.c is the test program FOLDER_NAME. The other files there are shared by its tests.
+foreach(folder core storage schemas connectors tools)
+  file(GLOB programs CONFIGURE_DEPENDS unit/${folder}/test_*.c)
+  file(GLOB shared CONFIGURE_DEPENDS unit/${folder}/*.c)
+  list(FILTER shared EXCLUDE REGEX "/test_[^/]*$")
+  foreach(program ${programs})
+    string(REGEX REPLACE ".*/test_(.*)\\.c" "${folder}_\\1" name ${program})
+    add_executable(${name} ${program} ${shared})
+    target_link_libraries(${name} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,weir_${folder}>" PkgConfig::cmocka
+                                          PkgConfig::jansson)
+    add_test(NAME ${name} COMMAND ${name})
+  endforeach()
+endforeach()
