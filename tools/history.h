@@ -2,12 +2,27 @@
 #ifndef WEIR_TOOLS_HISTORY_H
 #define WEIR_TOOLS_HISTORY_H
 
+#include "storage/log.h"
 #include "storage/recovery.h"
 
 /* Offsets from `start` up to, and without, `end`. */
 struct weir_range {
     uint64_t start, end;
 };
+
+/* A store opened for reading, as it was at one commit. */
+struct weir_history {
+    const char *folder;
+    struct weir_store *store;
+    struct weir_manifest manifest;
+};
+
+/* Opens the store that the flag --data names, and calls `read`. If a running service expires something under
+ * it before it has printed anything, `read` is called again with a newer manifest. */
+typedef enum weir_status weir_history_reader(const struct weir_history *history, const void *context,
+                                             struct weir_error *err);
+enum weir_status weir_history_read(const char *data, weir_history_reader *read, const void *context,
+                                   struct weir_error *err);
 
 /* Reads the flags --from and --to, or --at as `to`. Each is an offset or a time, or NULL for that end of the
  * kept log, and both ends are included. WEIR_CONFIG if one cannot be read; WEIR_EXPIRED if it is no longer
@@ -19,6 +34,22 @@ enum weir_status weir_history_range(struct weir_store *store, const struct weir_
 /* weir_recover, showing progress and reporting a damaged checkpoint that it passed over. */
 enum weir_status weir_history_recover(struct weir_store *store, const struct weir_manifest *manifest,
                                       uint64_t offset, struct weir_graph **graph, struct weir_error *err);
+
+/* A pass over part of the log, with progress shown. */
+struct weir_walk {
+    const char *doing; /* "replaying" */
+    enum weir_log_interest interest;
+    struct weir_range range;
+    bool skips_expired; /* if retention overtakes it, it says so and carries on instead of failing */
+    /* Any status but WEIR_OK ends the walk, and is its result. */
+    enum weir_status (*visit)(void *context, const struct weir_entry *entry, struct weir_error *err);
+    void *context;
+};
+enum weir_status weir_history_walk(struct weir_store *store, const struct weir_walk *walk,
+                                   struct weir_error *err);
+
+/* Tells the operator which records a GAP record stands for, and why they are gone. */
+void weir_history_report_gap(const struct weir_record *gap);
 
 /* Finds the rejects that have been fed in again, so that they are shown as such and not retried twice. */
 struct weir_retried;

@@ -1,0 +1,15 @@
+#include "tools/commands.h"
+
+const struct weir_command *const weir_commands[] = {
+    /* Those that write a store. */
+    &weir_command_run,
+    &weir_command_reset,
+    /* Those that read one. */
+    &weir_command_inspect,
+    &weir_command_replay,
+    /* Those that need none. */
+    &weir_command_check,
+    &weir_command_test,
+    &weir_command_reference,
+    NULL,
+};

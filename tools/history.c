@@ -1,0 +1,223 @@
+#include "tools/history.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/timestamp.h"
+#include "tools/cli.h"
+#include "tools/print.h"
+#include "tools/report.h"
+
+enum {
+    READ_ATTEMPTS_MAX = 10,
+    RECORDS_PER_PROGRESS = 64,
+};
+
+static enum weir_status open_store(struct weir_history *history, struct weir_error *err)
+{
+    const char *folder = history->folder;
+    if (access(folder, R_OK | X_OK) != 0 && errno == EACCES)
+        return weir_fail(err, WEIR_FAILED, "%s: permission denied; run this as the user who owns the store",
+                         folder);
+    if (weir_store_exists(folder))
+        return weir_store_open(folder, WEIR_STORE_READ, &history->store, err);
+    char here[PATH_MAX];
+    bool relative = folder[0] != '/' && getcwd(here, sizeof here) != NULL;
+    return weir_fail(err, WEIR_FAILED,
+                     "there is no store in %s%s%s; name its folder with --data DIR or $WEIR_DATA "
+                     "(weir run keeps weir-data beside its configuration)",
+                     relative ? here : "", relative ? "/" : "", folder);
+}
+
+static enum weir_status read_until_steady(struct weir_history *history, weir_history_reader *read,
+                                          const void *context, struct weir_error *err)
+{
+    TRY(weir_store_read_manifest(history->store, &history->manifest, err));
+    for (int attempt = 1;; attempt++) {
+        enum weir_status status = read(history, context, err);
+        if (status != WEIR_EXPIRED || weir_print_has_begun() || attempt == READ_ATTEMPTS_MAX)
+            return status;
+        uint64_t commit = history->manifest.commit;
+        TRY(weir_store_read_manifest(history->store, &history->manifest, err));
+        if (history->manifest.commit == commit)
+            return status;
+    }
+}
+
+enum weir_status weir_history_read(const char *data, weir_history_reader *read, const void *context,
+                                   struct weir_error *err)
+{
+    struct weir_arena arena = {0};
+    struct weir_history history = {.folder = weir_cli_data_folder(data, NULL, &arena)};
+    enum weir_status status = open_store(&history, err);
+    if (status == WEIR_OK) {
+        status = read_until_steady(&history, read, context, err);
+        weir_manifest_free(&history.manifest);
+        weir_store_close(history.store);
+    }
+    weir_arena_free(&arena);
+    return status;
+}
+
+/* A place in the log, as the operator wrote it. */
+struct point {
+    const char *text; /* NULL if none was given */
+    bool is_time;
+    uint64_t offset;
+    struct weir_timestamp time;
+};
+
+static enum weir_status read_point(const char *text, struct point *point, struct weir_error *err)
+{
+    *point = (struct point){.text = text};
+    if (text == NULL)
+        return WEIR_OK;
+    if (*text != '\0' && text[strspn(text, "0123456789")] == '\0') {
+        point->offset = strtoull(text, NULL, 10); /* too large a number saturates: past any log's end */
+        return WEIR_OK;
+    }
+    point->is_time = true;
+    if (weir_timestamp_parse(weir_text_of(text), &point->time))
+        return WEIR_OK;
+    return weir_fail(err, WEIR_CONFIG,
+                     "\"%s\" is neither an offset nor a whole time with its zone, such as "
+                     "2026-03-04T09:15:00Z or 2026-03-04T10:15:00+01:00",
+                     text);
+}
+
+static enum weir_status no_longer_kept(const struct weir_manifest *manifest, const struct point *point,
+                                       struct weir_error *err)
+{
+    return weir_fail(err, WEIR_EXPIRED,
+                     "%s%s is no longer kept: the log starts at offset %" PRIu64
+                     " (weir inspect store gives its time)",
+                     point->is_time ? "" : "offset ", point->text, manifest->log_start);
+}
+
+/* The first offset after the point. */
+static enum weir_status find_end(struct weir_store *store, const struct weir_manifest *manifest,
+                                 const struct point *point, uint64_t *end, struct weir_error *err)
+{
+    if (point->is_time) {
+        TRY(weir_log_find_time(store, manifest, point->time.ms + 1, end, err));
+        /* What has expired may have come after that time, and nothing kept can tell. */
+        return *end == manifest->log_start && *end > 0 ? no_longer_kept(manifest, point, err) : WEIR_OK;
+    }
+    if (point->offset >= manifest->log_end)
+        weir_report("the log ends before offset %s: the next record will be %" PRIu64, point->text,
+                    manifest->log_end);
+    *end = point->offset < manifest->log_end ? point->offset + 1 : manifest->log_end;
+    return *end < manifest->log_start ? no_longer_kept(manifest, point, err) : WEIR_OK;
+}
+
+/* The first offset at or after the point. */
+static enum weir_status find_start(struct weir_store *store, const struct weir_manifest *manifest,
+                                   const struct point *point, uint64_t *start, struct weir_error *err)
+{
+    if (!point->is_time) {
+        *start = WEIR_MIN(point->offset, manifest->log_end);
+        return *start < manifest->log_start ? no_longer_kept(manifest, point, err) : WEIR_OK;
+    }
+    TRY(find_end(store, manifest, point, start, err)); /* only to learn whether it is kept */
+    return weir_log_find_time(store, manifest, point->time.ms + point->time.finer_than_ms, start, err);
+}
+
+static bool is_reversed(const struct point *from, const struct point *to, struct weir_range range)
+{
+    if (from->text == NULL || to->text == NULL)
+        return false;
+    if (from->is_time != to->is_time)
+        return range.start > range.end;
+    return from->is_time ? from->time.ms > to->time.ms : from->offset > to->offset;
+}
+
+enum weir_status weir_history_range(struct weir_store *store, const struct weir_manifest *manifest,
+                                    const char *from, const char *to, struct weir_range *range,
+                                    struct weir_error *err)
+{
+    struct point first, last;
+    TRY(read_point(from, &first, err));
+    TRY(read_point(to, &last, err));
+    *range = (struct weir_range){manifest->log_start, manifest->log_end};
+    if (from != NULL)
+        TRY(find_start(store, manifest, &first, &range->start, err));
+    if (to != NULL)
+        TRY(find_end(store, manifest, &last, &range->end, err));
+    if (is_reversed(&first, &last, *range))
+        return weir_fail(err, WEIR_CONFIG, "the range is backwards: %s comes after %s", from, to);
+    range->start = WEIR_MIN(range->start, range->end);
+    return WEIR_OK;
+}
+
+static void show_recovery(void *context, uint64_t done, uint64_t total)
+{
+    (void)context;
+    weir_report_progress("recovering the state", done, total);
+}
+
+enum weir_status weir_history_recover(struct weir_store *store, const struct weir_manifest *manifest,
+                                      uint64_t offset, struct weir_graph **graph, struct weir_error *err)
+{
+    struct weir_recovery recovery = {.progress = show_recovery};
+    enum weir_status status = weir_recover(store, manifest, offset, &recovery, err);
+    weir_report_progress_end();
+    if (status == WEIR_OK && recovery.damage.status != WEIR_OK)
+        weir_report("%s; the state was rebuilt from the log instead", recovery.damage.message);
+    *graph = recovery.graph;
+    return status;
+}
+
+/* Moves a reader that retention has overtaken to what is still kept. WEIR_END if that is past `end`. */
+static enum weir_status skip_expired(struct weir_store *store, struct weir_log_reader *reader, uint64_t end,
+                                     struct weir_error *err)
+{
+    struct weir_manifest manifest = {0};
+    enum weir_status status = weir_store_read_manifest(store, &manifest, err);
+    uint64_t kept = WEIR_MIN(manifest.log_start, end);
+    weir_manifest_free(&manifest);
+    TRY(status);
+    if (kept <= weir_log_tell(reader))
+        return WEIR_EXPIRED;
+    weir_report("offsets %" PRIu64 " to %" PRIu64 " expired before they could be read", weir_log_tell(reader),
+                kept - 1);
+    weir_log_seek(reader, kept);
+    return kept == end ? WEIR_END : WEIR_OK;
+}
+
+static enum weir_status walk_on(struct weir_store *store, struct weir_log_reader *reader,
+                                const struct weir_walk *walk, struct weir_error *err)
+{
+    for (uint64_t count = 0;; count++) {
+        if (count % RECORDS_PER_PROGRESS == 0)
+            weir_report_progress(walk->doing, weir_log_tell(reader) - walk->range.start,
+                                 walk->range.end - walk->range.start);
+        const struct weir_entry *entry;
+        enum weir_status status = weir_log_next(reader, walk->range.end, &entry, err);
+        if (status == WEIR_OK)
+            TRY(walk->visit(walk->context, entry, err));
+        else if (status == WEIR_EXPIRED && walk->skips_expired)
+            status = skip_expired(store, reader, walk->range.end, err);
+        if (status != WEIR_OK)
+            return status == WEIR_END ? WEIR_OK : status;
+    }
+}
+
+enum weir_status weir_history_walk(struct weir_store *store, const struct weir_walk *walk,
+                                   struct weir_error *err)
+{
+    struct weir_log_reader *reader = weir_log_open(store, walk->interest, walk->range.start);
+    enum weir_status status = walk_on(store, reader, walk, err);
+    weir_log_close(reader);
+    weir_report_progress_end();
+    return status;
+}
+
+void weir_history_report_gap(const struct weir_record *gap)
+{
+    weir_report("offsets %" PRIu64 " to %" PRIu64 " are not in the log: %.*s%s%.*s", gap->offset,
+                weir_record_end(gap) - 1, WEIR_TEXT_ARG(gap->fault.reason),
+                gap->fault.detail.size ? ", " : "", WEIR_TEXT_ARG(gap->fault.detail));
+}

@@ -1,0 +1,114 @@
+#include "tools/commands.h"
+#include "tools/inspect/view.h"
+
+#define FIELD(name) offsetof(struct weir_inspect_flags, name)
+
+static const struct weir_flag flags[] = {
+    WEIR_DATA_FLAG(struct weir_inspect_flags),
+    {"json", WEIR_FLAG_SWITCH, FIELD(json), NULL, "Print JSON Lines instead of a table."},
+    {"asset", WEIR_FLAG_TEXT, FIELD(asset), "ID", "Only this asset (checkpoints, log, rejects)."},
+    {"flow", WEIR_FLAG_TEXT, FIELD(flow), "NAME", "Only this flow (checkpoints, rejects, sinks)."},
+    {"step", WEIR_FLAG_TEXT, FIELD(step), "NAME", "Only this step (checkpoints, rejects)."},
+    {"at", WEIR_FLAG_TEXT, FIELD(at), "POINT",
+     "As it was after everything at or before POINT (checkpoints, log, rejects)."},
+    {"from", WEIR_FLAG_TEXT, FIELD(from), "POINT", "The first record to show (log, rejects)."},
+    {"to", WEIR_FLAG_TEXT, FIELD(to), "POINT", "The last record to show (log, rejects)."},
+    {"reason", WEIR_FLAG_TEXT, FIELD(reason), "CODE", "Only this reason, such as staleReading (rejects)."},
+    {"all", WEIR_FLAG_SWITCH, FIELD(all), NULL, "Also configuration and weir's own bookkeeping (log)."},
+    {"initial-states", WEIR_FLAG_SWITCH, FIELD(initial_states), NULL,
+     "Print one JSON array, to use as a step's initialStates (checkpoints)."},
+    {0}};
+
+static const struct view {
+    const char *name;
+    weir_view *show;
+    const char *flags[10]; /* those that it takes */
+} views[] = {
+    {"checkpoints", weir_view_checkpoints, {"data", "json", "asset", "flow", "step", "at", "initial-states"}},
+    {"log", weir_view_log, {"data", "json", "asset", "at", "from", "to", "all"}},
+    {"rejects", weir_view_rejects, {"data", "json", "asset", "flow", "step", "at", "from", "to", "reason"}},
+    {"sinks", weir_view_sinks, {"data", "json", "flow"}},
+    {"store", weir_view_store, {"data", "json"}},
+};
+
+struct request {
+    const struct view *view;
+    const struct weir_inspect_flags *flags;
+};
+
+static enum weir_status find_view(const char *name, const struct view **view, struct weir_error *err)
+{
+    struct weir_nearest nearest = {.typed = weir_text_of(name)};
+    for (*view = views; *view < views + WEIR_COUNT(views); (*view)++) {
+        if (strcmp(name, (*view)->name) == 0)
+            return WEIR_OK;
+        weir_nearest_offer(&nearest, (*view)->name);
+    }
+    if (nearest.name != NULL)
+        return weir_fail(err, WEIR_CONFIG, "inspect has no view \"%s\"; did you mean \"%s\"?", name,
+                         nearest.name);
+    return weir_fail(err, WEIR_CONFIG, "inspect has no view \"%s\"; choose from %s", name,
+                     weir_command_inspect.operands);
+}
+
+static bool takes(const struct view *view, const struct weir_flag *flag)
+{
+    for (const char *const *name = view->flags; *name != NULL; name++)
+        if (strcmp(*name, flag->name) == 0)
+            return true;
+    return false;
+}
+
+/* A filter that was silently ignored would pass for one that had been applied. */
+static enum weir_status check_flags(const struct request *request, struct weir_error *err)
+{
+    for (const struct weir_flag *flag = flags; flag->name != NULL; flag++) {
+        const void *field = (const char *)request->flags + flag->offset;
+        bool given =
+            flag->type == WEIR_FLAG_SWITCH ? *(const bool *)field : *(const char *const *)field != NULL;
+        if (given && !takes(request->view, flag))
+            return weir_fail(err, WEIR_CONFIG, "--%s does not apply to inspect %s", flag->name,
+                             request->view->name);
+    }
+    if (request->flags->at != NULL && request->flags->to != NULL)
+        return weir_fail(err, WEIR_CONFIG, "--at and --to both name the last record; give one of them");
+    return WEIR_OK;
+}
+
+static enum weir_status show(const struct weir_history *history, const void *context, struct weir_error *err)
+{
+    const struct request *request = context;
+    const struct weir_inspect_flags *given = request->flags;
+    struct weir_inspection inspection = {
+        .store = history->store, .manifest = &history->manifest, .folder = history->folder, .flags = given};
+    TRY(weir_history_range(history->store, &history->manifest, given->from, given->at ? given->at : given->to,
+                           &inspection.range, err));
+    return request->view->show(&inspection, err);
+}
+
+static enum weir_status run(const void *given, struct weir_list operands, struct weir_error *err)
+{
+    struct request request = {.flags = given};
+    TRY(find_view(operands.items[0], &request.view, err));
+    TRY(check_flags(&request, err));
+    return weir_history_read(request.flags->data, show, &request, err);
+}
+
+const struct weir_command weir_command_inspect = {
+    .name = "inspect",
+    .operands = "checkpoints|log|rejects|sinks|store",
+    .operands_min = 1,
+    .operands_max = 1,
+    .summary = "Show the totals, log, rejects, sinks or size of a store.",
+    .details =
+        "  checkpoints  each asset's total, epoch, version and last sequence\n"
+        "  log          the messages and commands that weir accepted, in order\n"
+        "  rejects      what could not be processed or delivered, and why\n"
+        "  sinks        how far each destination has got, and what holds it up\n"
+        "  store        the store's offsets, sizes and budget\n\n"
+        "It only reads, so the service may be running, stopped or crashed. A POINT is an offset in the "
+        "log, or a time with its zone, such as 2026-03-04T09:15:00Z.",
+    .flags = flags,
+    .flags_size = sizeof(struct weir_inspect_flags),
+    .run = run,
+};

@@ -1,0 +1,76 @@
+#include "tools/inspect/view.h"
+#include "tools/report.h"
+
+static const struct weir_column columns[] = {
+    {.heading = "OFFSET", .key = "offset", .numeric = true},
+    {.heading = "RECEIVED"},
+    {.heading = "TOPIC"},
+    {.heading = "PAYLOAD"},
+    {0},
+};
+
+struct listing {
+    const struct weir_inspect_flags *flags;
+    struct weir_table table;
+    struct weir_arena arena;
+};
+
+static void write_members(struct weir_buffer *out, const struct weir_record *record,
+                          const struct weir_message *message)
+{
+    if (record->kind == WEIR_RECORD_TICK) {
+        weir_json_write_key(out, "tickAtMs");
+        weir_buffer_add_signed(out, record->wall_ms);
+        return;
+    }
+    weir_view_write_envelope(out, record, message);
+    /* Such a payload is not what was sent, or not all of it. */
+    if (record->fault.reason.size > 0) {
+        weir_json_write_key(out, "reason");
+        weir_json_write_string(out, record->fault.reason);
+        weir_json_write_key(out, "detail");
+        weir_json_write_string(out, record->fault.detail);
+    }
+}
+
+static enum weir_status add_row(void *context, const struct weir_entry *entry, struct weir_error *err)
+{
+    struct listing *listing = context;
+    struct weir_table *table = &listing->table;
+    const struct weir_record *record = &entry->record;
+    weir_arena_reset(&listing->arena);
+    if (record->kind == WEIR_RECORD_GAP)
+        weir_history_report_gap(record);
+    bool internal = record->kind == WEIR_RECORD_CONFIG || weir_record_is_bookkeeping(record);
+    if ((internal && !listing->flags->all) || !weir_view_wants_asset(listing->flags, record, &listing->arena))
+        return WEIR_OK;
+
+    struct weir_message message = weir_view_message(record, &listing->arena);
+    weir_table_number(table, record->offset);
+    weir_table_text(table, weir_view_time(record->wall_ms, &listing->arena));
+    weir_table_text(table, message.topic);
+    weir_table_text(table, message.payload);
+    if (table->json)
+        write_members(&table->held, record, &message);
+    return weir_table_end_row(table, err);
+}
+
+enum weir_status weir_view_log(const struct weir_inspection *inspection, struct weir_error *err)
+{
+    struct listing listing = {.flags = inspection->flags,
+                              .table = {.columns = columns, .json = inspection->flags->json}};
+    struct weir_walk walk = {.doing = "reading the log",
+                             .interest = WEIR_LOG_ALL,
+                             .range = inspection->range,
+                             .skips_expired = true,
+                             .visit = add_row,
+                             .context = &listing};
+    enum weir_status status = weir_history_walk(inspection->store, &walk, err);
+    weir_arena_free(&listing.arena);
+    TRY(weir_table_close(&listing.table, status, err));
+    if (listing.table.row_count == 0) {
+        TRY(weir_view_check_asset(inspection, err));
+        weir_report("no messages to show");
+    }
+    return WEIR_OK;
+}

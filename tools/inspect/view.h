@@ -1,0 +1,45 @@
+/* The views of `weir inspect`, one to a file, and what they share. */
+#ifndef WEIR_TOOLS_INSPECT_VIEW_H
+#define WEIR_TOOLS_INSPECT_VIEW_H
+
+#include "tools/history.h"
+#include "tools/table.h"
+
+struct weir_inspect_flags {
+    const char *data, *asset, *flow, *step, *reason, *at, *from, *to;
+    bool json, all, initial_states;
+};
+
+/* What a view is asked to show. */
+struct weir_inspection {
+    struct weir_store *store;
+    const struct weir_manifest *manifest;
+    const char *folder;
+    const struct weir_inspect_flags *flags;
+    struct weir_range range; /* from --from, --to and --at */
+};
+
+typedef enum weir_status weir_view(const struct weir_inspection *inspection, struct weir_error *err);
+weir_view weir_view_checkpoints, weir_view_log, weir_view_rejects, weir_view_sinks, weir_view_store;
+
+/* Whether --flow and --step let this full name through. */
+bool weir_view_wants_name(const struct weir_inspect_flags *flags, struct weir_text full_name);
+
+/* Whether --asset lets this record through, going by its payload's assetId. */
+bool weir_view_wants_asset(const struct weir_inspect_flags *flags, const struct weir_record *record,
+                           struct weir_arena *arena);
+
+/* For a view that met no record of the asset: WEIR_FAILED if no step holds it either. */
+enum weir_status weir_view_check_asset(const struct weir_inspection *inspection, struct weir_error *err);
+
+/* A record's message. One that did not arrive as a message gets a topic under "$weir/". */
+struct weir_message weir_view_message(const struct weir_record *record, struct weir_arena *arena);
+
+/* Adds `message` and what the log knows of its arrival to an open object, which makes that an envelope. */
+void weir_view_write_envelope(struct weir_buffer *out, const struct weir_record *record,
+                              const struct weir_message *message);
+
+/* In UTC. */
+struct weir_text weir_view_time(int64_t wall_ms, struct weir_arena *arena);
+
+#endif

@@ -1,0 +1,45 @@
+#include "tools/print.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tools/report.h"
+
+static bool has_begun, is_terminal;
+
+static enum weir_status failure(struct weir_error *err)
+{
+    /* The pipe is asked, since errno may be long gone when stdio's error flag is noticed. */
+    int cause = errno ? errno : EIO;
+    struct pollfd reader = {.fd = STDOUT_FILENO};
+    if (poll(&reader, 1, 0) == 1 && (reader.revents & (POLLERR | POLLHUP)))
+        return WEIR_END;
+    return weir_fail(err, WEIR_FAILED, "cannot write to standard output: %s", strerror(cause));
+}
+
+enum weir_status weir_print(struct weir_buffer *out, struct weir_error *err)
+{
+    size_t size = out->size;
+    if (size == 0)
+        return WEIR_OK;
+    if (!has_begun)
+        is_terminal = isatty(STDOUT_FILENO);
+    has_begun = true;
+    if (is_terminal)
+        weir_report_progress_end();
+    out->size = 0;
+    return fwrite(out->data, 1, size, stdout) == size ? WEIR_OK : failure(err);
+}
+
+enum weir_status weir_print_flush(struct weir_error *err)
+{
+    errno = 0;
+    return fflush(stdout) == 0 && !ferror(stdout) ? WEIR_OK : failure(err);
+}
+
+bool weir_print_has_begun(void)
+{
+    return has_begun;
+}

@@ -1,0 +1,17 @@
+/* Results, on stdout. */
+#ifndef WEIR_TOOLS_PRINT_H
+#define WEIR_TOOLS_PRINT_H
+
+#include "core/buffer.h"
+
+/* Writes the buffer and empties it. WEIR_END once nobody reads any more, as under `| head`: pass that up, and
+ * the command ends quietly. WEIR_FAILED for any other failure, such as a full disk. */
+enum weir_status weir_print(struct weir_buffer *out, struct weir_error *err);
+
+/* The same results, also for whatever was written with stdio. The command line calls it last. */
+enum weir_status weir_print_flush(struct weir_error *err);
+
+/* Whether weir_print has written anything, after which a command cannot start again. */
+bool weir_print_has_begun(void);
+
+#endif
