@@ -20,4 +20,8 @@ struct weir_file_sink_config {
 extern const struct weir_source_type weir_source_file;
 extern const struct weir_sink_type weir_sink_file;
 
+/* WEIR_CONFIG if the sink would write the file that the source reads. For each such pair in a run. */
+enum weir_status weir_file_refuse_loop(const struct weir_file_source_config *source,
+                                       const struct weir_file_sink_config *sink, struct weir_error *err);
+
 #endif

@@ -1,0 +1,378 @@
+#include "schemas/envelope.h"
+
+#include <limits.h>
+#include <openssl/evp.h>
+
+#include "core/options.h"
+
+enum member {
+    TOPIC,
+    PAYLOAD,
+    RECEIVED_AT_MS,
+    PAYLOAD_BASE64,
+    USER_PROPERTIES,
+    CONTENT_TYPE,
+    RESPONSE_TOPIC,
+    CORRELATION_DATA_BASE64,
+    EXPIRY_SECONDS,
+    RETAIN,
+    PAYLOAD_IS_TEXT,
+    METADATA,
+    TICK_AT_MS,
+    MEMBER_COUNT
+};
+
+static const char *const names[MEMBER_COUNT] = {
+    [TOPIC] = "topic",
+    [PAYLOAD] = "payload",
+    [RECEIVED_AT_MS] = "receivedAtMs",
+    [PAYLOAD_BASE64] = "payloadBase64",
+    [USER_PROPERTIES] = "userProperties",
+    [CONTENT_TYPE] = "contentType",
+    [RESPONSE_TOPIC] = "responseTopic",
+    [CORRELATION_DATA_BASE64] = "correlationDataBase64",
+    [EXPIRY_SECONDS] = "expirySeconds",
+    [RETAIN] = "retain",
+    [PAYLOAD_IS_TEXT] = "payloadIsText",
+    [METADATA] = "metadata",
+    [TICK_AT_MS] = "tickAtMs",
+};
+
+static const uint64_t TIME_MS_MAX = 253402300799999; /* the end of the year 9999 */
+
+/* A parsed tree is ten times the size of its text and is needed only briefly, so it starts on the stack. */
+struct scratch {
+    _Alignas(16) char bytes[4096];
+};
+
+static struct weir_arena scratch_arena(struct scratch *scratch)
+{
+    return (struct weir_arena){.next = scratch->bytes, .left = sizeof scratch->bytes};
+}
+
+static bool is_one_line(struct weir_text json)
+{
+    return memchr(json.data, '\n', json.size) == NULL && memchr(json.data, '\r', json.size) == NULL;
+}
+
+struct reader {
+    struct weir_text line;
+    const struct weir_json *members[MEMBER_COUNT];
+    struct weir_arena *arena;
+    struct weir_error *err;
+};
+
+/* Text that had escapes was decoded into the scratch arena, which does not last. */
+static struct weir_text keep(const struct reader *reader, struct weir_text text)
+{
+    bool in_line = (uintptr_t)text.data - (uintptr_t)reader->line.data < reader->line.size;
+    return in_line ? text : weir_arena_copy(reader->arena, text);
+}
+
+static enum member find_member(struct weir_text key)
+{
+    enum member member = TOPIC;
+    while (member < MEMBER_COUNT && !weir_text_is(key, names[member]))
+        member++;
+    return member;
+}
+
+/* What weir's own writers add, some of which resembles a member's name. */
+static bool is_annotation(struct weir_text key)
+{
+    static const char *const annotations[] = {"id",     "offset", "eventId", "flow",    "step",
+                                              "reason", "detail", "sink",    "retried", "source"};
+    for (size_t i = 0; i < WEIR_COUNT(annotations); i++)
+        if (weir_text_is(key, annotations[i]))
+            return true;
+    return false;
+}
+
+/* The absent member that an unknown key was probably meant to be, or NULL. */
+static const char *meant_member(const struct reader *reader, struct weir_text key)
+{
+    struct weir_text start = {key.data, WEIR_MIN(key.size, strlen("received"))};
+    if (reader->members[RECEIVED_AT_MS] == NULL && weir_text_is_like(start, "received"))
+        return names[RECEIVED_AT_MS];
+    struct weir_nearest nearest = {.typed = key};
+    for (enum member member = TOPIC; member < MEMBER_COUNT; member++)
+        if (reader->members[member] == NULL)
+            weir_nearest_offer(&nearest, names[member]);
+    return nearest.name;
+}
+
+static enum weir_status refuse_mistyped(const struct reader *reader, const struct weir_json *envelope)
+{
+    WEIR_JSON_EACH (child, envelope) {
+        if (is_annotation(child->key) || find_member(child->key) != MEMBER_COUNT)
+            continue;
+        const char *meant = meant_member(reader, child->key);
+        if (meant != NULL)
+            return weir_fail(reader->err, WEIR_INVALID, "unknown member \"%.*s\"; did you mean \"%s\"?",
+                             WEIR_TEXT_ARG(child->key), meant);
+    }
+    return WEIR_OK;
+}
+
+static enum weir_status gather(struct reader *reader, const struct weir_json *envelope)
+{
+    if (envelope->type != WEIR_JSON_OBJECT)
+        return weir_fail(reader->err, WEIR_INVALID, "an envelope is an object, not %s",
+                         weir_json_type_name(envelope->type));
+    bool has_others = false;
+    WEIR_JSON_EACH (child, envelope) {
+        enum member member = find_member(child->key);
+        if (member == MEMBER_COUNT)
+            has_others = true;
+        else if (reader->members[member] != NULL)
+            return weir_fail(reader->err, WEIR_INVALID, "\"%s\" appears twice", names[member]);
+        else
+            reader->members[member] = child;
+    }
+    return has_others ? refuse_mistyped(reader, envelope) : WEIR_OK;
+}
+
+/* Null counts as absent. */
+static const struct weir_json *given(const struct reader *reader, enum member member)
+{
+    const struct weir_json *value = reader->members[member];
+    return value != NULL && value->type != WEIR_JSON_NULL ? value : NULL;
+}
+
+static enum weir_status must_be(const struct reader *reader, enum member member, const char *what)
+{
+    return weir_fail(reader->err, WEIR_INVALID, "\"%s\" must be %s", names[member], what);
+}
+
+static enum weir_status read_text(const struct reader *reader, enum member member, struct weir_text *text)
+{
+    const struct weir_json *value = given(reader, member);
+    if (value == NULL)
+        return WEIR_OK;
+    if (value->type != WEIR_JSON_STRING)
+        return must_be(reader, member, "a string");
+    *text = keep(reader, value->text);
+    return WEIR_OK;
+}
+
+static enum weir_status read_flag(const struct reader *reader, enum member member, bool *flag)
+{
+    const struct weir_json *value = given(reader, member);
+    if (value != NULL && value->type != WEIR_JSON_TRUE && value->type != WEIR_JSON_FALSE)
+        return must_be(reader, member, "true or false");
+    *flag = value != NULL && value->type == WEIR_JSON_TRUE;
+    return WEIR_OK;
+}
+
+static enum weir_status read_base64(const struct reader *reader, enum member member, struct weir_text *bytes)
+{
+    struct weir_text text = {0};
+    TRY(read_text(reader, member, &text));
+    if (text.size == 0)
+        return WEIR_OK;
+    /* OpenSSL takes `=` for a zero wherever it stands, and passes over spaces at either end. */
+    const char *equals = memchr(text.data, '=', text.size);
+    size_t padding = equals ? text.size - (size_t)(equals - text.data) : 0;
+    bool padded_well = padding == 0 || (padding <= 2 && text.data[text.size - 1] == '=');
+    size_t size = text.size / 4 * 3;
+    unsigned char *decoded = weir_arena_take(reader->arena, size);
+    if (text.size % 4 != 0 || text.size > INT_MAX || !padded_well ||
+        EVP_DecodeBlock(decoded, (const unsigned char *)text.data, (int)text.size) != (int)size)
+        return must_be(reader, member, "standard base64, with its padding");
+    *bytes = (struct weir_text){(const char *)decoded, size - padding};
+    return WEIR_OK;
+}
+
+static enum weir_status read_payload(const struct reader *reader, struct weir_message *message)
+{
+    if (given(reader, PAYLOAD_BASE64) != NULL) {
+        if (given(reader, PAYLOAD) != NULL)
+            return weir_fail(reader->err, WEIR_INVALID, "it has both \"payload\" and \"payloadBase64\"");
+        return read_base64(reader, PAYLOAD_BASE64, &message->payload);
+    }
+    if (reader->members[PAYLOAD] == NULL)
+        return weir_fail(reader->err, WEIR_INVALID, "it has neither \"payload\" nor \"payloadBase64\"");
+    message->payload = reader->members[PAYLOAD]->source;
+    message->payload_is_json = is_one_line(message->payload);
+    return WEIR_OK;
+}
+
+static enum weir_status read_properties(const struct reader *reader, struct weir_message *message)
+{
+    const struct weir_json *object = given(reader, USER_PROPERTIES);
+    if (object == NULL)
+        return WEIR_OK;
+    if (object->type != WEIR_JSON_OBJECT)
+        return must_be(reader, USER_PROPERTIES, "an object");
+    struct weir_property *properties = weir_arena_array(reader->arena, object->count, sizeof *properties);
+    message->properties = properties;
+    WEIR_JSON_EACH (child, object) {
+        if (child->type == WEIR_JSON_NULL || child->type == WEIR_JSON_ARRAY ||
+            child->type == WEIR_JSON_OBJECT)
+            return must_be(reader, USER_PROPERTIES, "an object of strings");
+        properties[message->property_count++] =
+            (struct weir_property){keep(reader, child->key), keep(reader, child->text)};
+    }
+    return WEIR_OK;
+}
+
+static enum weir_status read_expiry(const struct reader *reader, struct weir_message *message)
+{
+    const struct weir_json *value = given(reader, EXPIRY_SECONDS);
+    uint64_t seconds = 0;
+    if (value != NULL && (!weir_json_unsigned(value, &seconds) || seconds > UINT32_MAX))
+        return must_be(reader, EXPIRY_SECONDS, "a whole number from 0 to 4294967295");
+    message->expiry_s = (uint32_t)seconds;
+    return WEIR_OK;
+}
+
+static enum weir_status read_message(const struct reader *reader, struct weir_message *message)
+{
+    if (given(reader, TOPIC) == NULL)
+        return weir_fail(reader->err, WEIR_INVALID,
+                         "it has no \"topic\"; for a file of bare payloads, give a topic (--topic)");
+    TRY(read_text(reader, TOPIC, &message->topic));
+    TRY(read_payload(reader, message));
+    TRY(read_properties(reader, message));
+    TRY(read_text(reader, CONTENT_TYPE, &message->content_type));
+    TRY(read_text(reader, RESPONSE_TOPIC, &message->response_topic));
+    TRY(read_base64(reader, CORRELATION_DATA_BASE64, &message->correlation_data));
+    TRY(read_expiry(reader, message));
+    TRY(read_flag(reader, RETAIN, &message->retain));
+    return read_flag(reader, PAYLOAD_IS_TEXT, &message->payload_is_text);
+}
+
+static enum weir_status read_time(const struct reader *reader, enum member member, int64_t *ms,
+                                  bool *has_time)
+{
+    const struct weir_json *value = given(reader, member);
+    uint64_t number = 0;
+    if (value != NULL && (!weir_json_unsigned(value, &number) || number > TIME_MS_MAX))
+        return must_be(reader, member, "a whole number of milliseconds since 1970");
+    *ms = (int64_t)number;
+    *has_time = value != NULL;
+    return WEIR_OK;
+}
+
+static enum weir_status read_record(const struct reader *reader, struct weir_record *record, bool *has_time)
+{
+    if (given(reader, TICK_AT_MS) != NULL) {
+        if (given(reader, TOPIC) || given(reader, PAYLOAD) || given(reader, PAYLOAD_BASE64))
+            return weir_fail(reader->err, WEIR_INVALID,
+                             "a tick holds no message; a message's time is \"receivedAtMs\"");
+        record->kind = WEIR_RECORD_TICK;
+        return read_time(reader, TICK_AT_MS, &record->wall_ms, has_time);
+    }
+    TRY(read_message(reader, &record->message));
+    const struct weir_json *metadata = given(reader, METADATA);
+    if (metadata != NULL && metadata->type != WEIR_JSON_OBJECT)
+        return must_be(reader, METADATA, "an object");
+    if (metadata != NULL)
+        record->metadata = metadata->source;
+    return read_time(reader, RECEIVED_AT_MS, &record->wall_ms, has_time);
+}
+
+enum weir_status weir_envelope_read(struct weir_text line, struct weir_arena *arena,
+                                    struct weir_record *record, bool *has_time, struct weir_error *err)
+{
+    struct scratch scratch;
+    struct weir_arena tree = scratch_arena(&scratch);
+    struct reader reader = {.line = line, .arena = arena, .err = err};
+    struct weir_json *envelope = NULL;
+    *has_time = false;
+    enum weir_status status = weir_json_parse(line, WEIR_JSON_DEPTH_MAX + 1, &tree, &envelope, NULL, err);
+    if (status == WEIR_OK)
+        status = gather(&reader, envelope);
+    if (status == WEIR_OK)
+        status = read_record(&reader, record, has_time);
+    weir_arena_free(&tree);
+    return status;
+}
+
+static void write_base64(struct weir_buffer *out, enum member member, struct weir_text bytes)
+{
+    WEIR_ASSERT(bytes.size <= (size_t)INT_MAX / 4 * 3);
+    weir_json_write_key(out, names[member]);
+    weir_buffer_add_char(out, '"');
+    unsigned char *text = (unsigned char *)weir_buffer_room(out, bytes.size / 3 * 4 + 5);
+    out->size += (size_t)EVP_EncodeBlock(text, (const unsigned char *)bytes.data, (int)bytes.size);
+    weir_buffer_add_char(out, '"');
+}
+
+static void write_unchecked_payload(struct weir_buffer *out, struct weir_text payload)
+{
+    struct scratch scratch;
+    struct weir_arena tree = scratch_arena(&scratch);
+    struct weir_json *value = NULL;
+    struct weir_error ignored;
+    if (weir_json_parse(payload, WEIR_JSON_DEPTH_MAX, &tree, &value, NULL, &ignored) != WEIR_OK) {
+        write_base64(out, PAYLOAD_BASE64, payload);
+    } else {
+        weir_json_write_key(out, names[PAYLOAD]);
+        if (is_one_line(payload)) /* the same bytes as if it had been known to be JSON */
+            weir_buffer_add(out, payload);
+        else
+            weir_json_write(out, value);
+    }
+    weir_arena_free(&tree);
+}
+
+static void write_properties(struct weir_buffer *out, const struct weir_message *message)
+{
+    weir_json_write_key(out, names[USER_PROPERTIES]);
+    for (size_t i = 0; i < message->property_count; i++) {
+        weir_buffer_add_char(out, i == 0 ? '{' : ',');
+        weir_json_write_string(out, message->properties[i].key);
+        weir_buffer_add_char(out, ':');
+        weir_json_write_string(out, message->properties[i].value);
+    }
+    weir_buffer_add_char(out, '}');
+}
+
+static void write_text(struct weir_buffer *out, enum member member, struct weir_text text)
+{
+    weir_json_write_key(out, names[member]);
+    weir_json_write_string(out, text);
+}
+
+static void write_literal(struct weir_buffer *out, enum member member, struct weir_text json)
+{
+    weir_json_write_key(out, names[member]);
+    weir_buffer_add(out, json);
+}
+
+void weir_envelope_write_message(struct weir_buffer *out, const struct weir_message *message)
+{
+    write_text(out, TOPIC, message->topic);
+    if (message->payload_is_json)
+        write_literal(out, PAYLOAD, message->payload);
+    else
+        write_unchecked_payload(out, message->payload);
+    if (message->property_count > 0)
+        write_properties(out, message);
+    if (message->content_type.size > 0)
+        write_text(out, CONTENT_TYPE, message->content_type);
+    if (message->response_topic.size > 0)
+        write_text(out, RESPONSE_TOPIC, message->response_topic);
+    if (message->correlation_data.size > 0)
+        write_base64(out, CORRELATION_DATA_BASE64, message->correlation_data);
+    if (message->expiry_s > 0) {
+        weir_json_write_key(out, names[EXPIRY_SECONDS]);
+        weir_buffer_add_unsigned(out, message->expiry_s);
+    }
+    if (message->retain)
+        write_literal(out, RETAIN, WEIR_TEXT("true"));
+    if (message->payload_is_text)
+        write_literal(out, PAYLOAD_IS_TEXT, WEIR_TEXT("true"));
+}
+
+void weir_envelope_write_output(struct weir_buffer *out, const struct weir_message *message,
+                                struct weir_id id)
+{
+    weir_buffer_add_char(out, '{');
+    weir_envelope_write_message(out, message);
+    weir_buffer_add(out, WEIR_TEXT(",\"id\":\""));
+    weir_id_format(id, weir_buffer_room(out, WEIR_ID_TEXT_SIZE + 1));
+    out->size += WEIR_ID_TEXT_SIZE;
+    weir_buffer_add(out, WEIR_TEXT("\"}\n"));
+}
