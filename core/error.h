@@ -2,7 +2,7 @@
 #ifndef WEIR_CORE_ERROR_H
 #define WEIR_CORE_ERROR_H
 
-#define WEIR_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define WEIR_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define WEIR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define WEIR_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define WEIR_MAX(a, b) ((a) > (b) ? (a) : (b))
