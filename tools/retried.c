@@ -13,7 +13,7 @@ struct weir_retried {
 
 static struct retry retry_of(uint64_t about, struct weir_text flow)
 {
-    return (struct retry){about, weir_id_chain((struct weir_id){0}, flow)};
+    return (struct retry){about, weir_id_chain((struct weir_id){{0}}, flow)};
 }
 
 static int compare_retries(const void *left, const void *right)

@@ -1,0 +1,51 @@
+/* The parts of `weir replay`. */
+#ifndef WEIR_TOOLS_REPLAY_REPLAY_H
+#define WEIR_TOOLS_REPLAY_REPLAY_H
+
+#include "tools/history.h"
+#include "tools/replay/names.h"
+
+struct weir_replay_flags {
+    const char *data, *from, *to;
+    struct weir_list configs, renames, forgotten;
+    bool verify, diff, json;
+};
+
+/* What is asked for. */
+struct weir_replay {
+    const struct weir_replay_flags *flags;
+    const struct weir_json *plan; /* from --config, to stand in for every logged one; otherwise NULL */
+    struct weir_store *store;
+    const struct weir_manifest *manifest;
+    struct weir_range range;
+};
+
+/* A graph on its way through the log again. */
+struct weir_rerun {
+    const struct weir_replay *replay;
+    struct weir_graph *graph;
+    struct weir_names names;
+    struct weir_arena arena; /* reset for each record */
+    /* Optional: called before the graph takes a record of the range. */
+    void (*before)(void *context, const struct weir_record *record);
+    /* Called for each record of the range that the graph took. */
+    enum weir_status (*visit)(void *context, const struct weir_entry *stored, const struct weir_entry *fresh,
+                              struct weir_error *err);
+    void *context;
+};
+
+/* Start from {replay, visit, context}. The graph is left at the range's end. Close it whatever the result. */
+enum weir_status weir_rerun_run(struct weir_rerun *rerun, struct weir_error *err);
+void weir_rerun_close(struct weir_rerun *rerun);
+
+enum weir_status weir_replay_verify(const struct weir_replay *replay, struct weir_error *err);
+enum weir_status weir_replay_diff(const struct weir_replay *replay, struct weir_error *err);
+
+/* Prints each asset whose total is not the same in `before` and in the rerun's graph, and counts them. */
+enum weir_status weir_replay_diff_totals(const struct weir_graph *before, const struct weir_rerun *rerun,
+                                         uint64_t *count, struct weir_error *err);
+
+/* Add to an open object: the parts of a full name, as "flow" and `key`, null where there is none. */
+void weir_replay_write_name(struct weir_buffer *out, const char *key, struct weir_text full_name);
+
+#endif
