@@ -1,5 +1,12 @@
 #include "core/pack.h"
 
+msgpack_zone *weir_zone_new(void)
+{
+    msgpack_zone *enough_memory = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    WEIR_ASSERT(enough_memory);
+    return enough_memory;
+}
+
 struct weir_items weir_unpack(struct weir_text *bytes, msgpack_zone *zone, bool *failed)
 {
     msgpack_object row;

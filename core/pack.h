@@ -35,6 +35,9 @@ struct weir_items {
     bool *failed; /* shared with nested arrays. After a mismatch, results are zero or empty. */
 };
 
+/* Never NULL. Release it with msgpack_zone_free. */
+msgpack_zone *weir_zone_new(void);
+
 /* Unpacks the array at the start of `*bytes` and moves past it. Texts point into the bytes, and items into
  * `zone`. msgpack-c allocates whatever an array's header claims, so checksum the bytes first. */
 struct weir_items weir_unpack(struct weir_text *bytes, msgpack_zone *zone, bool *failed);

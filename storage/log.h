@@ -10,6 +10,7 @@ struct weir_log_reader;
  * return other entries. */
 enum weir_log_interest {
     WEIR_LOG_ALL,
+    WEIR_LOG_STATE,   /* records that can change state, without their outputs and rejects */
     WEIR_LOG_OUTPUTS, /* entries with outputs, and RESEND records */
     WEIR_LOG_REJECTS, /* entries with rejects, and RETRY and GAP records */
 };

@@ -71,10 +71,22 @@ void weir_manifest_encode(const struct weir_manifest *manifest, struct weir_buff
 /* Replaces `manifest`, which is zeroed or was decoded before. It keeps no pointer into `bytes`. */
 enum weir_status weir_manifest_decode(struct weir_text bytes, struct weir_manifest *manifest,
                                       struct weir_error *err);
+void weir_manifest_copy(const struct weir_manifest *from, struct weir_manifest *to);
 void weir_manifest_free(struct weir_manifest *manifest);
 
 /* NULL if that sink has none. */
 struct weir_cursor *weir_manifest_cursor(const struct weir_manifest *manifest, struct weir_text sink);
+
+/* Adding or removing moves the other elements. A new cursor stands at the log's end. */
+void weir_manifest_add_cursor(struct weir_manifest *manifest, struct weir_text sink);
+void weir_manifest_remove_cursor(struct weir_manifest *manifest, size_t index);
+void weir_manifest_rename_cursor(struct weir_manifest *manifest, struct weir_cursor *cursor,
+                                 struct weir_text sink);
+void weir_manifest_add_checkpoint(struct weir_manifest *manifest, struct weir_checkpoint checkpoint);
+void weir_manifest_remove_checkpoint(struct weir_manifest *manifest, size_t index);
+
+/* Whether the cursor's sink had that name when the record at `offset` was logged. */
+bool weir_cursor_answers_to(const struct weir_cursor *cursor, uint64_t offset, struct weir_text name);
 
 /* Whether this output, made by the record at `offset`, is for the cursor's sink. */
 bool weir_cursor_owns(const struct weir_cursor *cursor, uint64_t offset, const struct weir_output *output);

@@ -18,6 +18,10 @@ enum weir_status weir_store_open(const char *folder, enum weir_store_mode mode, 
 void weir_store_close(struct weir_store *store);
 
 bool weir_store_exists(const char *folder);
+bool weir_store_was_created(const struct weir_store *store);
+
+/* A new id from the system's random source. */
+struct weir_id weir_id_random(void);
 
 /* The latest committed manifest, into a zeroed or used one. Any thread may call it. */
 enum weir_status weir_store_read_manifest(struct weir_store *store, struct weir_manifest *manifest,

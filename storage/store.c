@@ -1,0 +1,205 @@
+#include "storage/store.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/memory.h"
+#include "storage/database.h"
+
+#define NEW_FILE "new.mdb"
+
+/* Address space only; it grows with the file. */
+#define MAP_SPARE_BYTES (16ULL << 30)
+
+struct weir_id weir_id_random(void)
+{
+    struct weir_id id;
+    ssize_t filled = getrandom(id.bytes, sizeof id.bytes, 0);
+    WEIR_ASSERT(filled == sizeof id.bytes);
+    return id;
+}
+
+bool weir_store_exists(const char *folder)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" WEIR_DATA_FILE, folder);
+    return access(path, F_OK) == 0 || errno == EACCES;
+}
+
+bool weir_store_was_created(const struct weir_store *store)
+{
+    return store->created;
+}
+
+static enum weir_status fail_system(struct weir_error *err, const char *doing)
+{
+    return weir_fail(err, WEIR_FAILED, "cannot %s: %s", doing, strerror(errno));
+}
+
+static enum weir_status write_first_manifest(struct weir_txn *txn, void *context, struct weir_error *err)
+{
+    (void)context;
+    return weir_txn_write_manifest(txn, &(struct weir_manifest){.store_id = weir_id_random()}, err);
+}
+
+static bool is_empty(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    int names = 0;
+    while (listing != NULL && names <= 2 && readdir(listing) != NULL)
+        names++;
+    if (listing != NULL)
+        closedir(listing);
+    return names == 2;
+}
+
+static bool sync_folder_and_parent(int folder_fd)
+{
+    int parent = openat(folder_fd, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* A parent that we may not read is not one that we have just added to. */
+    bool synced = fsync(folder_fd) == 0 && (parent < 0 || fsync(parent) == 0);
+    if (parent >= 0)
+        close(parent);
+    return synced;
+}
+
+/* Built under another name, since a power cut halfway would leave a file that LMDB refuses for ever. */
+static enum weir_status create(struct weir_store *store, struct weir_error *err)
+{
+    if (is_empty(store->folder)) /* a folder that holds other things keeps its mode; our files are 0600 */
+        fchmod(store->folder_fd, 0700);
+    unlinkat(store->folder_fd, NEW_FILE, 0);
+    store->map_bytes = MAP_SPARE_BYTES;
+    TRY(weir_database_open(store, NEW_FILE, MDB_NOSUBDIR | MDB_NOLOCK, true, err));
+    enum weir_status status = weir_database_write(store, write_first_manifest, NULL, err);
+    weir_database_close(store);
+    TRY(status);
+    if (renameat(store->folder_fd, NEW_FILE, store->folder_fd, WEIR_DATA_FILE) != 0)
+        return fail_system(err, "create " WEIR_DATA_FILE);
+    store->created = true;
+    return WEIR_OK;
+}
+
+static enum weir_status open_database(struct weir_store *store, struct weir_error *err)
+{
+    struct stat file;
+    if (fstatat(store->folder_fd, WEIR_DATA_FILE, &file, 0) != 0)
+        return fail_system(err, "open " WEIR_DATA_FILE);
+    if (file.st_size == 0) /* LMDB would make a new store of it */
+        return weir_fail(err, WEIR_CORRUPT, WEIR_DATA_FILE " is empty");
+    store->map_bytes = (size_t)file.st_size + MAP_SPARE_BYTES;
+    TRY(weir_database_open(store, "", 0, false, err));
+    if (!store->writable)
+        return WEIR_OK;
+    /* What a killed writer left in the page cache must be on disk before anything is built on it. */
+    TRY(weir_database_status(mdb_env_sync(store->env, 1), err));
+    if (!sync_folder_and_parent(store->folder_fd))
+        return weir_database_status(errno, err);
+    return WEIR_OK;
+}
+
+static enum weir_status open_store(struct weir_store *store, enum weir_store_mode mode,
+                                   struct weir_error *err)
+{
+    if (mode != WEIR_STORE_CREATE && !weir_store_exists(store->folder))
+        return weir_fail(err, WEIR_FAILED, "there is no store here; name one with --data or $WEIR_DATA");
+    if (mode == WEIR_STORE_CREATE && mkdir(store->folder, 0700) != 0 && errno != EEXIST)
+        return fail_system(err, "create the folder");
+    store->folder_fd = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->folder_fd < 0)
+        return fail_system(err, "open the folder");
+    if (store->writable && flock(store->folder_fd, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK
+                   ? weir_fail(err, WEIR_BUSY, "the store is in use: another weir is writing it")
+                   : fail_system(err, "lock the folder");
+    if (!weir_store_exists(store->folder) && mode == WEIR_STORE_CREATE)
+        TRY(create(store, err));
+    return open_database(store, err);
+}
+
+enum weir_status weir_store_open(const char *folder, enum weir_store_mode mode, struct weir_store **store,
+                                 struct weir_error *err)
+{
+    struct weir_store *opened = weir_allocate(1, sizeof *opened);
+    *opened = (struct weir_store){
+        .folder = weir_duplicate(weir_text_of(folder)), .folder_fd = -1, .writable = mode != WEIR_STORE_READ};
+    pthread_rwlock_init(&opened->in_use, NULL);
+    *store = NULL;
+    if (open_store(opened, mode, err) != WEIR_OK) {
+        weir_store_close(opened);
+        return weir_wrap(err, "%s", folder);
+    }
+    *store = opened;
+    return WEIR_OK;
+}
+
+enum weir_status weir_store_reopen(struct weir_store *store, struct weir_error *err)
+{
+    pthread_rwlock_wrlock(&store->in_use);
+    weir_database_close(store);
+    enum weir_status status = open_database(store, err);
+    pthread_rwlock_unlock(&store->in_use);
+    return status;
+}
+
+void weir_store_close(struct weir_store *store)
+{
+    if (store == NULL)
+        return;
+    weir_database_close(store);
+    if (store->folder_fd >= 0)
+        close(store->folder_fd);
+    pthread_rwlock_destroy(&store->in_use);
+    free(store->folder);
+    free(store);
+}
+
+static enum weir_status read_manifest(struct weir_txn *txn, void *manifest, struct weir_error *err)
+{
+    return weir_txn_read_manifest(txn, manifest, err);
+}
+
+enum weir_status weir_store_read_manifest(struct weir_store *store, struct weir_manifest *manifest,
+                                          struct weir_error *err)
+{
+    return weir_database_read(store, read_manifest, manifest, err);
+}
+
+enum weir_status weir_txn_usage(struct weir_txn *txn, struct weir_store_usage *usage, struct weir_error *err)
+{
+    uint64_t bytes[WEIR_TABLE_COUNT];
+    usage->used = 0;
+    for (int table = 0; table < WEIR_TABLE_COUNT; table++) {
+        MDB_stat pages;
+        TRY(weir_database_status(mdb_stat(txn->lmdb, txn->store->tables[table], &pages), err));
+        bytes[table] =
+            (pages.ms_branch_pages + pages.ms_leaf_pages + pages.ms_overflow_pages) * pages.ms_psize;
+        usage->used += bytes[table];
+    }
+    usage->log = bytes[WEIR_TABLE_LOG];
+    usage->rejects = bytes[WEIR_TABLE_REJECTS];
+    usage->checkpoints = bytes[WEIR_TABLE_CHECKPOINTS];
+    return WEIR_OK;
+}
+
+static enum weir_status read_usage(struct weir_txn *txn, void *usage, struct weir_error *err)
+{
+    return weir_txn_usage(txn, usage, err);
+}
+
+enum weir_status weir_store_usage(struct weir_store *store, struct weir_store_usage *usage,
+                                  struct weir_error *err)
+{
+    struct stat file;
+    if (fstatat(store->folder_fd, WEIR_DATA_FILE, &file, 0) != 0)
+        return weir_database_status(errno, err);
+    usage->file = (uint64_t)file.st_size;
+    return weir_database_read(store, read_usage, usage, err);
+}
