@@ -36,9 +36,10 @@ static enum weir_status read_until_steady(struct weir_history *history, weir_his
                                           const void *context, struct weir_error *err)
 {
     TRY(weir_store_read_manifest(history->store, &history->manifest, err));
+    uint64_t printed = weir_printed_bytes();
     for (int attempt = 1;; attempt++) {
         enum weir_status status = read(history, context, err);
-        if (status != WEIR_EXPIRED || weir_print_has_begun() || attempt == READ_ATTEMPTS_MAX)
+        if (status != WEIR_EXPIRED || weir_printed_bytes() > printed || attempt == READ_ATTEMPTS_MAX)
             return status;
         uint64_t commit = history->manifest.commit;
         TRY(weir_store_read_manifest(history->store, &history->manifest, err));
@@ -97,14 +98,31 @@ static enum weir_status no_longer_kept(const struct weir_manifest *manifest, con
                      point->is_time ? "" : "offset ", point->text, manifest->log_start);
 }
 
+/* What has expired may have come after a time that nothing kept precedes. */
+static enum weir_status check_time_kept(struct weir_store *store, const struct weir_manifest *manifest,
+                                        const struct point *point, struct weir_error *err)
+{
+    if (manifest->log_start == 0 || point->time.ms > manifest->clock.latest_ms)
+        return WEIR_OK;
+    uint64_t first, first_after;
+    TRY(weir_log_find_time(store, manifest, INT64_MIN, &first, err));
+    TRY(weir_log_find_time(store, manifest, point->time.ms + 1, &first_after, err));
+    return first_after == first ? no_longer_kept(manifest, point, err) : WEIR_OK;
+}
+
 /* The first offset after the point. */
 static enum weir_status find_end(struct weir_store *store, const struct weir_manifest *manifest,
                                  const struct point *point, uint64_t *end, struct weir_error *err)
 {
     if (point->is_time) {
+        TRY(check_time_kept(store, manifest, point, err));
         TRY(weir_log_find_time(store, manifest, point->time.ms + 1, end, err));
-        /* What has expired may have come after that time, and nothing kept can tell. */
-        return *end == manifest->log_start && *end > 0 ? no_longer_kept(manifest, point, err) : WEIR_OK;
+        if (*end < manifest->log_end && manifest->clock.wall_ms <= point->time.ms)
+            weir_report("stopping before offset %" PRIu64
+                        ", the first that arrived after %s; the clock went back "
+                        "later, so name an offset to get past it",
+                        *end, point->text);
+        return WEIR_OK;
     }
     if (point->offset >= manifest->log_end)
         weir_report("the log ends before offset %s: the next record will be %" PRIu64, point->text,
@@ -117,12 +135,12 @@ static enum weir_status find_end(struct weir_store *store, const struct weir_man
 static enum weir_status find_start(struct weir_store *store, const struct weir_manifest *manifest,
                                    const struct point *point, uint64_t *start, struct weir_error *err)
 {
-    if (!point->is_time) {
-        *start = WEIR_MIN(point->offset, manifest->log_end);
-        return *start < manifest->log_start ? no_longer_kept(manifest, point, err) : WEIR_OK;
+    if (point->is_time) {
+        TRY(check_time_kept(store, manifest, point, err));
+        return weir_log_find_time(store, manifest, point->time.ms + point->time.finer_than_ms, start, err);
     }
-    TRY(find_end(store, manifest, point, start, err)); /* only to learn whether it is kept */
-    return weir_log_find_time(store, manifest, point->time.ms + point->time.finer_than_ms, start, err);
+    *start = WEIR_MIN(point->offset, manifest->log_end);
+    return *start < manifest->log_start ? no_longer_kept(manifest, point, err) : WEIR_OK;
 }
 
 static bool is_reversed(const struct point *from, const struct point *to, struct weir_range range)

@@ -7,7 +7,8 @@
 
 #include "tools/report.h"
 
-static bool has_begun, is_terminal;
+static uint64_t printed_bytes;
+static bool is_terminal;
 
 static enum weir_status failure(struct weir_error *err)
 {
@@ -24,9 +25,9 @@ enum weir_status weir_print(struct weir_buffer *out, struct weir_error *err)
     size_t size = out->size;
     if (size == 0)
         return WEIR_OK;
-    if (!has_begun)
+    if (printed_bytes == 0)
         is_terminal = isatty(STDOUT_FILENO);
-    has_begun = true;
+    printed_bytes += size;
     if (is_terminal)
         weir_report_progress_end();
     out->size = 0;
@@ -39,7 +40,7 @@ enum weir_status weir_print_flush(struct weir_error *err)
     return fflush(stdout) == 0 && !ferror(stdout) ? WEIR_OK : failure(err);
 }
 
-bool weir_print_has_begun(void)
+uint64_t weir_printed_bytes(void)
 {
-    return has_begun;
+    return printed_bytes;
 }

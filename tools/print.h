@@ -11,7 +11,7 @@ enum weir_status weir_print(struct weir_buffer *out, struct weir_error *err);
 /* The same results, also for whatever was written with stdio. The command line calls it last. */
 enum weir_status weir_print_flush(struct weir_error *err);
 
-/* Whether weir_print has written anything, after which a command cannot start again. */
-bool weir_print_has_begun(void);
+/* How many bytes weir_print has taken. A command that has printed any cannot start again. */
+uint64_t weir_printed_bytes(void);
 
 #endif

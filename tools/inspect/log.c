@@ -1,3 +1,4 @@
+#include "storage/block.h"
 #include "tools/inspect/view.h"
 #include "tools/report.h"
 
@@ -41,8 +42,8 @@ static enum weir_status add_row(void *context, const struct weir_entry *entry, s
     weir_arena_reset(&listing->arena);
     if (record->kind == WEIR_RECORD_GAP)
         weir_history_report_gap(record);
-    bool internal = record->kind == WEIR_RECORD_CONFIG || weir_record_is_bookkeeping(record);
-    if ((internal && !listing->flags->all) || !weir_view_wants_asset(listing->flags, record, &listing->arena))
+    if ((!weir_record_has_arrival(record) && !listing->flags->all) ||
+        !weir_view_wants_asset(listing->flags, record, &listing->arena))
         return WEIR_OK;
 
     struct weir_message message = weir_view_message(record, &listing->arena);

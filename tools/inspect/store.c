@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "storage/block.h"
 #include "tools/inspect/view.h"
 #include "tools/print.h"
 #include "tools/report.h"
@@ -50,33 +51,53 @@ static void add_size(struct facts *facts, const char *key, const char *label, ui
     add_fact(facts, key, label, digits(facts, bytes), weir_text_of(size.text));
 }
 
-/* Empty if the log is. */
-static enum weir_status read_time(const struct weir_inspection *inspection, uint64_t offset,
-                                  struct weir_arena *arena, struct weir_text *time, struct weir_error *err)
+struct arrival {
+    struct weir_arena *arena;
+    struct weir_text time; /* of the last message, command or tick that was met */
+};
+
+static enum weir_status note_arrival(void *context, const struct weir_entry *entry, struct weir_error *err)
 {
-    *time = WEIR_TEXT("");
-    if (inspection->manifest->log_start == inspection->manifest->log_end)
-        return WEIR_OK;
-    struct weir_log_reader *reader = weir_log_open(inspection->store, WEIR_LOG_ALL, offset);
-    const struct weir_entry *entry;
-    enum weir_status status = weir_log_next(reader, inspection->manifest->log_end, &entry, err);
-    if (status == WEIR_OK)
-        *time = weir_view_time(entry->record.wall_ms, arena);
-    weir_log_close(reader);
-    return status == WEIR_END ? WEIR_OK : status;
+    (void)err;
+    struct arrival *arrival = context;
+    if (weir_record_has_arrival(&entry->record))
+        arrival->time = weir_view_time(entry->record.wall_ms, arrival->arena);
+    return WEIR_OK;
+}
+
+/* Leaves both empty if nothing has arrived. */
+static enum weir_status read_times(const struct weir_inspection *inspection, struct arrival *first,
+                                   struct arrival *last, struct weir_error *err)
+{
+    uint64_t start, end = inspection->manifest->log_end;
+    TRY(weir_log_find_time(inspection->store, inspection->manifest, INT64_MIN, &start, err));
+    struct weir_walk walk = {.doing = "reading the log",
+                             .interest = WEIR_LOG_ALL,
+                             .range = {start, WEIR_MIN(start + 1, end)},
+                             .visit = note_arrival,
+                             .context = first};
+    TRY(weir_history_walk(inspection->store, &walk, err));
+
+    /* The log reads only forwards, so its end is searched in stretches that double. */
+    walk.context = last;
+    for (uint64_t size = 4; last->time.size == 0 && end > start; size *= 2) {
+        walk.range = (struct weir_range){end - WEIR_MIN(size, end - start), end};
+        TRY(weir_history_walk(inspection->store, &walk, err));
+        end = walk.range.start;
+    }
+    return WEIR_OK;
 }
 
 static enum weir_status add_log(struct facts *facts, const struct weir_inspection *inspection,
                                 struct weir_error *err)
 {
     const struct weir_manifest *manifest = inspection->manifest;
-    struct weir_text first, last;
-    TRY(read_time(inspection, manifest->log_start, &facts->arena, &first, err));
-    TRY(read_time(inspection, manifest->log_end - 1, &facts->arena, &last, err));
+    struct arrival first = {.arena = &facts->arena}, last = first;
+    TRY(read_times(inspection, &first, &last, err));
     add_number(facts, "logStart", "First offset kept", manifest->log_start);
     add_number(facts, "logEnd", "Next offset", manifest->log_end);
-    add_text(facts, "firstTime", "First time kept", first);
-    add_text(facts, "lastTime", "Last time", last);
+    add_text(facts, "firstTime", "First time kept", first.time);
+    add_text(facts, "lastTime", "Last time", last.time);
 
     struct weir_buffer offsets = {0};
     for (size_t i = 0; i < manifest->checkpoint_count; i++)

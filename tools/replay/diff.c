@@ -163,7 +163,10 @@ static enum weir_status compare(void *context, const struct weir_entry *stored,
 
 static void report_summary(const struct diff *diff, uint64_t totals)
 {
-    if (!weir_print_has_begun()) {
+    uint64_t changes = totals;
+    for (size_t i = 0; i < WEIR_COUNT(change_names); i++)
+        changes += diff->outputs[i] + diff->rejects[i];
+    if (changes == 0) {
         weir_report("nothing would change");
         return;
     }

@@ -38,8 +38,9 @@ static enum weir_status print_outputs(const struct weir_replay *replay, struct w
 {
     struct weir_buffer out = {0};
     struct weir_rerun rerun = {.replay = replay, .visit = print_entry, .context = &out};
+    uint64_t printed = weir_printed_bytes();
     enum weir_status status = weir_rerun_run(&rerun, err);
-    if (status == WEIR_OK && !weir_print_has_begun())
+    if (status == WEIR_OK && weir_printed_bytes() == printed)
         weir_report("no outputs to show");
     weir_rerun_close(&rerun);
     weir_buffer_free(&out);
