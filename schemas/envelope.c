@@ -80,8 +80,8 @@ static enum member find_member(struct weir_text key)
 /* What weir's own writers add, some of which resembles a member's name. */
 static bool is_annotation(struct weir_text key)
 {
-    static const char *const annotations[] = {"id",     "offset", "eventId", "flow",    "step",
-                                              "reason", "detail", "sink",    "retried", "source"};
+    static const char *const annotations[] = {"id",     "offset", "eventId", "flow",   "step", "reason",
+                                              "detail", "sink",   "retried", "source", "file", "line"};
     for (size_t i = 0; i < WEIR_COUNT(annotations); i++)
         if (weir_text_is(key, annotations[i]))
             return true;
@@ -96,7 +96,7 @@ static const char *meant_member(const struct reader *reader, struct weir_text ke
         return names[RECEIVED_AT_MS];
     struct weir_nearest nearest = {.typed = key};
     for (enum member member = TOPIC; member < MEMBER_COUNT; member++)
-        if (reader->members[member] == NULL)
+        if (reader->members[member] == NULL && (member != PAYLOAD_BASE64 || reader->members[PAYLOAD] == NULL))
             weir_nearest_offer(&nearest, names[member]);
     return nearest.name;
 }
