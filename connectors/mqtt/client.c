@@ -1,0 +1,320 @@
+#include "connectors/mqtt/client.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/socket.h>
+
+#include "connectors/mqtt/lookup.h"
+
+static const char *refusal_words(const struct weir_mqtt_config *config, int reason)
+{
+    switch (reason) {
+    case CONNACK_REFUSED_PROTOCOL_VERSION:
+    case MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION:
+        return config->version == WEIR_MQTT_5 ? "it does not speak MQTT 5; set version: 3.1.1"
+                                              : "it does not speak MQTT 3.1.1; set version: 5";
+    case CONNACK_REFUSED_BAD_USERNAME_PASSWORD:
+    case MQTT_RC_BAD_USERNAME_OR_PASSWORD:
+        return "wrong username or password";
+    case CONNACK_REFUSED_NOT_AUTHORIZED:
+    case MQTT_RC_NOT_AUTHORIZED:
+        return config->username ? "wrong username or password, or that user is not authorised"
+                                : "not authorised; it may need a username and password";
+    case CONNACK_REFUSED_IDENTIFIER_REJECTED:
+    case MQTT_RC_CLIENTID_NOT_VALID:
+        return "it does not accept the client id; set clientId";
+    case CONNACK_REFUSED_SERVER_UNAVAILABLE:
+        return "it is unavailable";
+    case MQTT_RC_SESSION_TAKEN_OVER:
+        return "another client connected with the same client id";
+    default:
+        return mosquitto_reason_string(reason);
+    }
+}
+
+static const char *greeting_advice(const struct weir_mqtt_config *config)
+{
+    if (config->tls)
+        return config->version == WEIR_MQTT_5 ? "if it does not speak MQTT 5, set version: 3.1.1"
+                                              : "is it an MQTT broker?";
+    return config->version == WEIR_MQTT_5
+               ? "if it expects TLS, use mqtts://; if it does not speak MQTT 5, set version: 3.1.1"
+               : "if it expects TLS, use mqtts://";
+}
+
+static void explain(struct weir_mqtt_client *client, int result, int number)
+{
+    const struct weir_mqtt_config *config = client->config;
+    struct weir_mqtt_connection *connection = &client->connection;
+    struct weir_error *failure = &connection->failure;
+    connection->closed_by_peer =
+        connection->reason != 0 || result == MOSQ_ERR_CONN_LOST || result == MOSQ_ERR_NO_CONN ||
+        (result == MOSQ_ERR_ERRNO && (number == EPIPE || number == ECONNRESET || number == EPROTO));
+    const char *cause = connection->closed_by_peer     ? "it closed the connection"
+                        : result == MOSQ_ERR_ERRNO     ? strerror(number)
+                        : result == MOSQ_ERR_KEEPALIVE ? "it stopped answering"
+                                                       : mosquitto_strerror(result);
+    if (weir_mqtt_tls_explain(&client->tls, failure))
+        return;
+    if (connection->reason != 0)
+        weir_error_set(failure, WEIR_UNAVAILABLE, "%s %s the connection: %s", config->broker,
+                       connection->accepted ? "ended" : "refused", refusal_words(config, connection->reason));
+    else if (connection->accepted)
+        weir_error_set(failure, WEIR_UNAVAILABLE, "lost %s: %s", config->broker, cause);
+    else
+        weir_error_set(failure, WEIR_UNAVAILABLE, "cannot connect to %s: %s (%s)", config->broker, cause,
+                       greeting_advice(config));
+}
+
+enum weir_status weir_mqtt_check(struct weir_mqtt_client *client, int result, struct weir_error *err)
+{
+    struct weir_mqtt_connection *connection = &client->connection;
+    if (connection->failure.status == WEIR_OK) {
+        if (result == MOSQ_ERR_SUCCESS && connection->reason == 0)
+            return WEIR_OK;
+        explain(client, result, errno);
+    }
+    *err = connection->failure;
+    return WEIR_UNAVAILABLE;
+}
+
+static void on_connect(struct mosquitto *mosquitto, void *owner, int reason, int flags,
+                       const mosquitto_property *properties)
+{
+    (void)mosquitto;
+    struct weir_mqtt_client *client = owner;
+    struct weir_mqtt_terms terms = {.session_present = flags & 1,
+                                    .receive_max = UINT16_MAX,
+                                    .packet_bytes_max = MQTT_MAX_PAYLOAD,
+                                    .session_expiry_s = client->config->session_expiry_s};
+    uint8_t retains = 1;
+    mosquitto_property_read_byte(properties, MQTT_PROP_RETAIN_AVAILABLE, &retains, false);
+    mosquitto_property_read_int16(properties, MQTT_PROP_RECEIVE_MAXIMUM, &terms.receive_max, false);
+    mosquitto_property_read_int32(properties, MQTT_PROP_MAXIMUM_PACKET_SIZE, &terms.packet_bytes_max, false);
+    mosquitto_property_read_int32(properties, MQTT_PROP_SESSION_EXPIRY_INTERVAL, &terms.session_expiry_s,
+                                  false);
+    terms.retain_available = retains != 0;
+    client->connection.terms = terms;
+    client->connection.answered = true;
+    client->connection.accepted = reason == 0;
+    client->connection.reason = reason;
+}
+
+/* Codes below 128 are the library's own, which the failing call returns too. */
+static void on_disconnect(struct mosquitto *mosquitto, void *owner, int reason)
+{
+    (void)mosquitto;
+    struct weir_mqtt_client *client = owner;
+    if (reason >= MQTT_RC_UNSPECIFIED)
+        client->connection.reason = reason;
+}
+
+/* Returns the socket's events. */
+static int wait_for(struct weir_mqtt_client *client, short events, int64_t timeout_ms)
+{
+    struct pollfd watched[] = {{mosquitto_socket(client->mosquitto), events, 0},
+                               {client->link->stop_fd, POLLIN, 0}};
+    if (watched[0].fd < 0)
+        return POLLHUP;
+    poll(watched, WEIR_COUNT(watched), (int)WEIR_MAX(0, WEIR_MIN(timeout_ms, WEIR_MQTT_WAIT_MS_MAX)));
+    client->connection.stopping = watched[1].revents != 0;
+    return watched[0].revents;
+}
+
+void weir_mqtt_wait(struct weir_mqtt_client *client, bool to_write, int64_t timeout_ms)
+{
+    const SSL *ssl = mosquitto_ssl_get(client->mosquitto);
+    bool decrypted = ssl != NULL && SSL_pending(ssl) > 0; /* poll() cannot see these bytes */
+    wait_for(client, to_write && mosquitto_want_write(client->mosquitto) ? POLLIN | POLLOUT : POLLIN,
+             decrypted ? 0 : timeout_ms);
+}
+
+enum weir_status weir_mqtt_read(struct weir_mqtt_client *client, struct weir_error *err)
+{
+    TRY(weir_mqtt_check(client, MOSQ_ERR_SUCCESS, err));
+    return weir_mqtt_check(client, mosquitto_loop_read(client->mosquitto, 1), err);
+}
+
+static void cork(const struct weir_mqtt_client *client, int on)
+{
+    int number = errno;
+    setsockopt(mosquitto_socket(client->mosquitto), IPPROTO_TCP, TCP_CORK, &on, sizeof on);
+    errno = number;
+}
+
+enum weir_status weir_mqtt_flush(struct weir_mqtt_client *client, struct weir_error *err)
+{
+    TRY(weir_mqtt_check(client, MOSQ_ERR_SUCCESS, err));
+    if (!mosquitto_want_write(client->mosquitto))
+        return WEIR_OK;
+    /* The library writes each packet by itself; corked, they share segments. */
+    cork(client, 1);
+    int result = mosquitto_loop_write(client->mosquitto, 1);
+    cork(client, 0);
+    return weir_mqtt_check(client, result, err);
+}
+
+enum weir_status weir_mqtt_keep_alive(struct weir_mqtt_client *client, struct weir_error *err)
+{
+    return weir_mqtt_check(client, mosquitto_loop_misc(client->mosquitto), err);
+}
+
+static void start_library(void)
+{
+    mosquitto_lib_init();
+}
+
+/* The library's only call that takes CONNECT properties blocks. Given no host, it keeps them and returns. */
+static void ask_for_session(const struct weir_mqtt_client *client)
+{
+    mosquitto_property *properties = NULL;
+    mosquitto_property_add_int32(&properties, MQTT_PROP_SESSION_EXPIRY_INTERVAL,
+                                 client->config->session_expiry_s);
+    mosquitto_connect_bind_v5(client->mosquitto, NULL, 0, 0, NULL, properties);
+    mosquitto_property_free_all(&properties);
+}
+
+static enum weir_status create(struct weir_mqtt_client *client, struct weir_error *err)
+{
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    pthread_once(&started, start_library);
+
+    const struct weir_mqtt_config *config = client->config;
+    struct mosquitto *mosquitto = mosquitto_new(client->id.text, !client->persistent, client);
+    if (mosquitto == NULL)
+        return weir_fail(err, WEIR_UNAVAILABLE, "cannot create an MQTT client: %s", strerror(errno));
+    client->mosquitto = mosquitto;
+    mosquitto_threaded_set(mosquitto, true);
+    mosquitto_int_option(mosquitto, MOSQ_OPT_PROTOCOL_VERSION,
+                         config->version == WEIR_MQTT_5 ? MQTT_PROTOCOL_V5 : MQTT_PROTOCOL_V311);
+    mosquitto_int_option(mosquitto, MOSQ_OPT_TCP_NODELAY, 1);
+    mosquitto_int_option(mosquitto, MOSQ_OPT_RECEIVE_MAXIMUM, (int)config->inflight_max);
+    mosquitto_int_option(mosquitto, MOSQ_OPT_SEND_MAXIMUM, (int)config->inflight_max);
+    mosquitto_connect_v5_callback_set(mosquitto, on_connect);
+    mosquitto_disconnect_callback_set(mosquitto, on_disconnect);
+    client->set_callbacks(mosquitto);
+    if (client->persistent && config->version == WEIR_MQTT_5)
+        ask_for_session(client);
+    if (config->tls) {
+        TRY(weir_mqtt_tls_open(&client->tls, config, err));
+        mosquitto_int_option(mosquitto, MOSQ_OPT_SSL_CTX_WITH_DEFAULTS, 0);
+        TRY(weir_mqtt_check(client, mosquitto_void_option(mosquitto, MOSQ_OPT_SSL_CTX, client->tls.context),
+                            err));
+    }
+    return weir_mqtt_check(client, mosquitto_username_pw_set(mosquitto, config->username, config->password),
+                           err);
+}
+
+static enum weir_status unreachable(const struct weir_mqtt_client *client, const char *cause,
+                                    struct weir_error *err)
+{
+    if (weir_mqtt_tls_explain(&client->tls, err))
+        return WEIR_UNAVAILABLE;
+    return weir_fail(err, WEIR_UNAVAILABLE, "cannot connect to %s: %s", client->config->broker, cause);
+}
+
+static enum weir_status await(struct weir_mqtt_client *client, short events, int64_t deadline_ms,
+                              struct weir_error *err)
+{
+    for (;;) {
+        int64_t left_ms = deadline_ms - weir_steady_ms();
+        if (left_ms <= 0)
+            return unreachable(client, "no answer in 10 s", err);
+        int ready = wait_for(client, events, left_ms);
+        if (client->connection.stopping)
+            return unreachable(client, "stopping", err);
+        if (ready != 0)
+            return WEIR_OK;
+    }
+}
+
+static const char handshake_failed[] = "the TLS handshake failed; if that port has no TLS, use mqtt://";
+
+static enum weir_status dial(struct weir_mqtt_client *client, const char *address, struct weir_error *err)
+{
+    const struct weir_mqtt_config *config = client->config;
+    int result = mosquitto_connect_async(client->mosquitto, address, config->port,
+                                         (int)(config->keep_alive_ms / 1000));
+    int early = errno; /* with TLS the library has tried to write, which takes the socket's error */
+    if (result == MOSQ_ERR_TLS)
+        return unreachable(client, handshake_failed, err);
+    if (result != MOSQ_ERR_SUCCESS)
+        return unreachable(client, result == MOSQ_ERR_ERRNO ? strerror(early) : mosquitto_strerror(result),
+                           err);
+    TRY(await(client, POLLOUT, weir_steady_ms() + WEIR_MQTT_ANSWER_TIMEOUT_MS, err));
+
+    int socket = mosquitto_socket(client->mosquitto), number = 0;
+    struct sockaddr_storage peer;
+    if (getpeername(socket, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0)
+        return WEIR_OK;
+    getsockopt(socket, SOL_SOCKET, SO_ERROR, &number, &(socklen_t){sizeof number});
+    return unreachable(client, strerror(number ? number : early), err);
+}
+
+/* Left to itself, the library spins on a handshake that the peer has reset. */
+static enum weir_status shake_hands(struct weir_mqtt_client *client, int64_t deadline_ms,
+                                    struct weir_error *err)
+{
+    SSL *ssl = mosquitto_ssl_get(client->mosquitto);
+    WEIR_ASSERT(ssl != NULL);
+    for (;;) {
+        ERR_clear_error();
+        int need = SSL_get_error(ssl, SSL_do_handshake(ssl));
+        if (need == SSL_ERROR_NONE) /* the library learns of it on its next call */
+            return weir_mqtt_check(client, mosquitto_loop_write(client->mosquitto, 1), err);
+        if (need != SSL_ERROR_WANT_READ && need != SSL_ERROR_WANT_WRITE)
+            return unreachable(client, handshake_failed, err);
+        TRY(await(client, need == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, deadline_ms, err));
+    }
+}
+
+static enum weir_status greet(struct weir_mqtt_client *client, struct weir_error *err)
+{
+    int64_t deadline_ms = weir_steady_ms() + WEIR_MQTT_ANSWER_TIMEOUT_MS;
+    if (client->config->tls)
+        TRY(shake_hands(client, deadline_ms, err));
+    client->connection.asked = true;
+    while (!client->connection.accepted) {
+        TRY(weir_mqtt_flush(client, err));
+        TRY(await(client, mosquitto_want_write(client->mosquitto) ? POLLIN | POLLOUT : POLLIN, deadline_ms,
+                  err));
+        /* A failure behind CONNACK is left for the next call, so that the owner sees what came before it. */
+        if (weir_mqtt_read(client, err) != WEIR_OK && !client->connection.accepted)
+            return WEIR_UNAVAILABLE;
+    }
+    return WEIR_OK;
+}
+
+enum weir_status weir_mqtt_connect(struct weir_mqtt_client *client, struct weir_error *err)
+{
+    struct weir_addresses addresses;
+    if (weir_lookup(client->config->host, client->link->stop_fd, &addresses, err) != WEIR_OK)
+        return weir_wrap(err, "cannot find %s", client->config->broker);
+    /* Without blocking, the library would try only the first address. */
+    for (size_t i = 0;; i++) {
+        TRY(create(client, err));
+        if (dial(client, addresses.numeric[i], err) == WEIR_OK)
+            return greet(client, err);
+        if (i + 1 == addresses.count || client->connection.stopping || client->tls.verify_error != X509_V_OK)
+            return WEIR_UNAVAILABLE;
+        weir_mqtt_disconnect(client);
+    }
+}
+
+void weir_mqtt_disconnect(struct weir_mqtt_client *client)
+{
+    const struct weir_mqtt_connection *connection = &client->connection;
+    if (connection->accepted && connection->failure.status == WEIR_OK &&
+        !mosquitto_want_write(client->mosquitto)) {
+        mosquitto_disconnect(client->mosquitto);
+        mosquitto_loop_write(client->mosquitto, 1);
+    }
+    mosquitto_destroy(client->mosquitto);
+    weir_mqtt_tls_close(&client->tls);
+    client->mosquitto = NULL;
+    client->connection = (struct weir_mqtt_connection){0};
+}

@@ -1,0 +1,24 @@
+/* Between a message's properties and MQTT 5's. */
+#ifndef WEIR_CONNECTORS_MQTT_PROPERTIES_H
+#define WEIR_CONNECTORS_MQTT_PROPERTIES_H
+
+#include <mosquitto.h>
+
+#include "core/arena.h"
+#include "core/id.h"
+#include "core/message.h"
+
+/* Copies them into `arena`. */
+void weir_mqtt_properties_read(const mosquitto_property *properties, struct weir_arena *arena,
+                               struct weir_message *message);
+
+struct weir_mqtt_properties {
+    mosquitto_property *list; /* for mosquitto_property_free_all */
+    size_t bytes;             /* on the wire */
+};
+
+/* Adds the message's properties, with `id` as weir-id. Returns why MQTT cannot carry them, or NULL. */
+const char *weir_mqtt_properties_write(struct weir_mqtt_properties *out, const struct weir_message *message,
+                                       struct weir_id id, struct weir_arena *scratch);
+
+#endif

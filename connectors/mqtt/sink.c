@@ -1,0 +1,315 @@
+/* Publishes a window of outputs at a time, and settles them in order as the broker answers. */
+#include "connectors/mqtt/client.h"
+#include "connectors/mqtt/mqtt.h"
+#include "connectors/mqtt/properties.h"
+#include "core/memory.h"
+#include "core/topic.h"
+
+enum {
+    STRIKES_MAX = 3
+};
+
+/* Why an output will not be delivered. The texts are constants; without a reason, nothing is wrong. */
+struct verdict {
+    const char *reason, *detail;
+    bool doubtful;
+};
+
+struct flight {
+    struct weir_id id;
+    int packet_id; /* 0 once there is nothing to wait for */
+    struct verdict verdict;
+};
+
+/* Some brokers answer a message that they will never take by hanging up. When that happens twice with the
+ * same output at the front, outputs go one at a time until the one to blame is known. */
+struct suspect {
+    struct weir_id id;
+    unsigned hangups, strikes; /* with it at the front; with it alone */
+    uint64_t singly;           /* how many more outputs go one at a time */
+    struct verdict verdict;    /* for when it is next sent */
+};
+
+struct sink {
+    struct weir_mqtt_client client;
+    const struct weir_sink_link *link;
+    struct weir_arena scratch;
+    struct flight *flights; /* a ring of `window` */
+    uint64_t window, sent, settled;
+    struct suspect suspect;
+};
+
+static struct flight *flight_at(const struct sink *sink, uint64_t number)
+{
+    return &sink->flights[number % sink->window];
+}
+
+static struct verdict verdict_of(int reason)
+{
+    switch (reason) {
+    case MQTT_RC_NOT_AUTHORIZED:
+        return (struct verdict){"notAuthorized", "the broker does not allow publishing on this topic", true};
+    case MQTT_RC_UNSPECIFIED:
+    case MQTT_RC_IMPLEMENTATION_SPECIFIC:
+        return (struct verdict){"refused", "the broker refused it and gave no reason", true};
+    case MQTT_RC_TOPIC_NAME_INVALID:
+        return (struct verdict){"invalid", "the broker does not accept this topic", false};
+    case MQTT_RC_PAYLOAD_FORMAT_INVALID:
+        return (struct verdict){"invalid", "the broker finds that the payload is not in its stated format",
+                                false};
+    case MQTT_RC_PACKET_TOO_LARGE:
+        return (struct verdict){"tooLarge", "it is larger than the broker accepts", false};
+    default:
+        return (struct verdict){0};
+    }
+}
+
+static void settle_answered(struct sink *sink)
+{
+    for (; sink->settled < sink->sent && flight_at(sink, sink->settled)->packet_id == 0; sink->settled++) {
+        struct verdict verdict = flight_at(sink, sink->settled)->verdict;
+        struct weir_fault fault = {weir_text_of(verdict.reason), weir_text_of(verdict.detail)};
+        if (verdict.reason != NULL)
+            sink->link->refuse(sink->link, sink->settled, fault, verdict.doubtful);
+        sink->suspect.singly -= sink->suspect.singly > 0;
+    }
+}
+
+static void on_publish(struct mosquitto *mosquitto, void *owner, int packet_id, int reason,
+                       const mosquitto_property *properties)
+{
+    (void)mosquitto, (void)properties;
+    struct sink *sink = owner;
+    struct verdict verdict = verdict_of(reason);
+    if (reason >= MQTT_RC_UNSPECIFIED && verdict.reason == NULL) {
+        weir_error_set(&sink->client.connection.failure, WEIR_UNAVAILABLE, "%s takes no messages for now: %s",
+                       sink->client.config->broker, mosquitto_reason_string(reason));
+        return;
+    }
+    for (uint64_t number = sink->settled; number < sink->sent; number++) {
+        struct flight *flight = flight_at(sink, number);
+        if (flight->packet_id == packet_id) {
+            flight->packet_id = 0;
+            flight->verdict = verdict;
+            return;
+        }
+    }
+}
+
+static void set_callbacks(struct mosquitto *mosquitto)
+{
+    mosquitto_publish_v5_callback_set(mosquitto, on_publish);
+}
+
+static void sink_close(void *self)
+{
+    struct sink *sink = self;
+    weir_mqtt_client_id_release(&sink->client.id);
+    weir_arena_free(&sink->scratch);
+    free(sink->flights);
+    free(sink);
+}
+
+static enum weir_status sink_open(const void *options, const struct weir_sink_link *link, void **self,
+                                  struct weir_error *err)
+{
+    const struct weir_mqtt_config *config = options;
+    struct sink *sink = weir_allocate(1, sizeof *sink);
+    sink->client =
+        (struct weir_mqtt_client){.config = config, .link = &link->base, .set_callbacks = set_callbacks};
+    sink->link = link;
+    sink->flights = weir_allocate((size_t)config->inflight_max, sizeof *sink->flights);
+
+    char stem[WEIR_MQTT_STEM_SIZE + 1];
+    weir_mqtt_client_id_stem(&link->base, "sink", stem);
+    enum weir_status status = weir_mqtt_client_id_claim(&sink->client.id, config, stem, link->base.name, err);
+    if (status == WEIR_OK)
+        *self = sink;
+    else
+        sink_close(sink);
+    return status;
+}
+
+static enum weir_status sink_connect(void *self, struct weir_text state, struct weir_error *err)
+{
+    (void)state;
+    struct sink *sink = self;
+    const struct weir_mqtt_config *config = sink->client.config;
+    const struct weir_mqtt_terms *terms = &sink->client.connection.terms;
+    sink->sent = sink->settled = 0;
+    TRY(weir_mqtt_connect(&sink->client, err));
+    sink->window = (uint64_t)WEIR_MAX(1, WEIR_MIN(config->inflight_max, terms->receive_max));
+    if (config->retain == WEIR_MQTT_RETAIN_ALWAYS && !terms->retain_available)
+        sink->link->base.notice(&sink->link->base, "%s keeps no retained messages, so the flag is left off",
+                                config->broker);
+    return WEIR_OK;
+}
+
+static enum weir_status exchange(struct sink *sink, int timeout_ms, struct weir_error *err)
+{
+    struct weir_mqtt_client *client = &sink->client;
+    enum weir_status status = weir_mqtt_flush(client, err);
+    settle_answered(sink); /* at QoS 0, written is all that can be known */
+    TRY(status);
+    if (sink->settled < sink->sent && timeout_ms > 0)
+        weir_mqtt_wait(client, true, timeout_ms);
+    status = weir_mqtt_read(client, err);
+    settle_answered(sink);
+    TRY(status);
+    TRY(weir_mqtt_keep_alive(client, err));
+    return weir_mqtt_flush(client, err);
+}
+
+/* Waits for half the window, so that outputs leave in batches and not one for each answer. */
+static enum weir_status make_room(struct sink *sink, struct weir_error *err)
+{
+    uint64_t window = sink->suspect.singly > 0 ? 1 : sink->window;
+    if (sink->sent - sink->settled < window)
+        return WEIR_OK;
+    while (sink->sent - sink->settled > window / 2) {
+        if (sink->client.connection.stopping)
+            return weir_fail(err, WEIR_UNAVAILABLE, "stopping");
+        TRY(exchange(sink, WEIR_MQTT_WAIT_MS_MAX, err));
+    }
+    return WEIR_OK;
+}
+
+static size_t with_length(size_t bytes)
+{
+    return bytes + (bytes < 1 << 7 ? 1 : bytes < 1 << 14 ? 2 : bytes < 1 << 21 ? 3 : 4);
+}
+
+/* The library's own check falls a few bytes short, and the broker would hang up. */
+static size_t packet_bytes(const struct weir_mqtt_config *config, const struct weir_message *message,
+                           const struct weir_mqtt_properties *properties)
+{
+    size_t header = 2 + message->topic.size + (config->qos > 0 ? 2 : 0) +
+                    (config->version == WEIR_MQTT_5 ? with_length(properties->bytes) : 0);
+    return 1 + with_length(header + message->payload.size);
+}
+
+/* Takes the time spent queued off the expiry. False if none is left. */
+static bool age(struct weir_message *message, int64_t arrived_ms)
+{
+    if (message->expiry_s == 0)
+        return true;
+    int64_t now_ms = weir_clock_read().wall_ms;
+    uint64_t queued_s = now_ms > arrived_ms ? ((uint64_t)now_ms - (uint64_t)arrived_ms) / 1000 : 0;
+    if (queued_s >= message->expiry_s)
+        return false;
+    message->expiry_s -= (uint32_t)queued_s;
+    return true;
+}
+
+static struct verdict prepare(struct sink *sink, const struct weir_delivery *delivery,
+                              struct weir_mqtt_properties *properties)
+{
+    const struct weir_mqtt_config *config = sink->client.config;
+    struct weir_message message = *delivery->message;
+    struct verdict earlier = sink->suspect.verdict;
+    if (earlier.reason != NULL && weir_id_equal(sink->suspect.id, delivery->id)) {
+        sink->suspect.verdict = (struct verdict){0}; /* if it is sent again, it gets another try */
+        return earlier;
+    }
+    if (!age(&message, delivery->wall_ms))
+        return (struct verdict){"expired", "its message expiry passed before it could be sent", false};
+    if (weir_topic_fault(message.topic) != NULL)
+        return (struct verdict){"invalid", "its topic is not one that MQTT can publish on", false};
+    const char *fault = config->version == WEIR_MQTT_5
+                            ? weir_mqtt_properties_write(properties, &message, delivery->id, &sink->scratch)
+                            : NULL;
+    if (fault != NULL)
+        return (struct verdict){"invalid", fault, false};
+    if (packet_bytes(config, &message, properties) >
+        WEIR_MIN(sink->client.connection.terms.packet_bytes_max, MQTT_MAX_PAYLOAD))
+        return verdict_of(MQTT_RC_PACKET_TOO_LARGE);
+    return (struct verdict){0};
+}
+
+static enum weir_status publish(struct sink *sink, const struct weir_message *message,
+                                const mosquitto_property *properties, int *packet_id, struct weir_error *err)
+{
+    struct weir_mqtt_client *client = &sink->client;
+    const struct weir_mqtt_config *config = client->config;
+    bool retain =
+        config->retain == WEIR_MQTT_RETAIN_KEEP ? message->retain : config->retain == WEIR_MQTT_RETAIN_ALWAYS;
+    int result = mosquitto_publish_v5(client->mosquitto, packet_id,
+                                      weir_arena_copy(&sink->scratch, message->topic).data,
+                                      (int)message->payload.size, message->payload.data, (int)config->qos,
+                                      retain && client->connection.terms.retain_available, properties);
+    if (result == MOSQ_ERR_QOS_NOT_SUPPORTED)
+        return weir_fail(err, WEIR_UNAVAILABLE, "%s does not take QoS 1; qos: 0 works, but can lose messages",
+                         config->broker);
+    return weir_mqtt_check(client, result, err);
+}
+
+static enum weir_status sink_send(void *self, const struct weir_delivery *delivery, struct weir_error *err)
+{
+    struct sink *sink = self;
+    TRY(make_room(sink, err));
+    struct weir_mqtt_properties properties = {0};
+    struct flight flight = {.id = delivery->id, .verdict = prepare(sink, delivery, &properties)};
+    enum weir_status status = WEIR_OK;
+    if (flight.verdict.reason == NULL)
+        status = publish(sink, delivery->message, properties.list, &flight.packet_id, err);
+    mosquitto_property_free_all(&properties.list);
+    weir_arena_reset(&sink->scratch);
+    if (status == WEIR_OK)
+        *flight_at(sink, sink->sent++) = flight;
+    return status;
+}
+
+static enum weir_status sink_settle(void *self, int timeout_ms, struct weir_progress *progress,
+                                    struct weir_error *err)
+{
+    struct sink *sink = self;
+    enum weir_status status = exchange(sink, timeout_ms, err);
+    *progress = (struct weir_progress){.settled = sink->settled};
+    return status;
+}
+
+static void note_hangup(struct sink *sink)
+{
+    struct suspect *suspect = &sink->suspect;
+    struct weir_id front = flight_at(sink, sink->settled)->id;
+    uint64_t unsettled = sink->sent - sink->settled;
+    int reason = sink->client.connection.reason;
+    struct verdict stated = verdict_of(reason);
+    bool about_a_message = reason == 0 || stated.reason != NULL || reason == MQTT_RC_MALFORMED_PACKET ||
+                           reason == MQTT_RC_PROTOCOL_ERROR || reason == MQTT_RC_RETAIN_NOT_SUPPORTED;
+    if (!about_a_message)
+        return;
+    if (!weir_id_equal(suspect->id, front))
+        *suspect = (struct suspect){.id = front, .singly = suspect->singly};
+    if (++suspect->hangups > 1 || reason != 0)
+        suspect->singly = WEIR_MAX(suspect->singly, unsettled);
+    if (unsettled > 1)
+        return;
+    if (stated.reason != NULL)
+        suspect->verdict = stated;
+    else if (++suspect->strikes >= STRIKES_MAX)
+        suspect->verdict = (struct verdict){
+            "refused", "the broker hangs up whenever it is sent; it may be too large or not allowed", true};
+}
+
+static void sink_disconnect(void *self)
+{
+    struct sink *sink = self;
+    if (sink->client.connection.closed_by_peer && sink->settled < sink->sent)
+        note_hangup(sink);
+    weir_mqtt_disconnect(&sink->client);
+}
+
+const struct weir_sink_type weir_sink_mqtt = {
+    .component = {.name = "mqtt",
+                  .summary = "Publishes to an MQTT broker.",
+                  .options = weir_mqtt_sink_options,
+                  .config_size = sizeof(struct weir_mqtt_config),
+                  .check = weir_mqtt_check_sink},
+    .open = sink_open,
+    .connect = sink_connect,
+    .send = sink_send,
+    .settle = sink_settle,
+    .disconnect = sink_disconnect,
+    .close = sink_close,
+};

@@ -1,0 +1,31 @@
+/* TLS for one connection. The context is ours rather than libmosquitto's, which takes neither PEM text nor a
+ * separate chain, would prompt for a passphrase, and does not say why a handshake failed. */
+#ifndef WEIR_CONNECTORS_MQTT_TLS_H
+#define WEIR_CONNECTORS_MQTT_TLS_H
+
+#include <openssl/ssl.h>
+
+#include "connectors/mqtt/config.h"
+
+/* Must not move while a connection uses it. */
+struct weir_mqtt_tls {
+    SSL_CTX *context;
+    const struct weir_mqtt_config *config;
+    int verify_error; /* X509_V_OK, or why the broker's certificate was refused */
+    int alert;        /* the fatal alert that the broker sent, or 0 */
+};
+
+/* Checks the TLS options against each other and the url, and reads every file. */
+enum weir_status weir_mqtt_tls_check(const struct weir_mqtt_config *config, const struct weir_json *written,
+                                     struct weir_error *err);
+
+/* Reads the files afresh, so that a renewed certificate needs no restart. Close `tls` whatever the result. */
+enum weir_status weir_mqtt_tls_open(struct weir_mqtt_tls *tls, const struct weir_mqtt_config *config,
+                                    struct weir_error *err);
+
+/* If TLS is known to have ended the connection, sets WEIR_UNAVAILABLE with the cause and returns true. */
+bool weir_mqtt_tls_explain(const struct weir_mqtt_tls *tls, struct weir_error *err);
+
+void weir_mqtt_tls_close(struct weir_mqtt_tls *tls);
+
+#endif

@@ -1,0 +1,18 @@
+#include "connectors/registry.h"
+
+#include "connectors/file/file.h"
+#include "connectors/mqtt/mqtt.h"
+
+static const struct weir_component *const sources[] = {
+    &weir_source_mqtt.component,
+    &weir_source_file.component,
+    NULL,
+};
+
+static const struct weir_component *const sinks[] = {
+    &weir_sink_mqtt.component,
+    &weir_sink_file.component,
+    NULL,
+};
+
+const struct weir_catalog weir_connectors = {sources, sinks};
