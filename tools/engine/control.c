@@ -1,0 +1,115 @@
+#include "tools/engine/control.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "tools/engine/requests.h"
+
+#define SOCKET_NAME "control.sock"
+
+enum {
+    CLIENT_PATIENCE_MS = 2000,
+    BACKLOG = 64
+};
+
+/* Through the folder's descriptor, since a socket's path may be only 107 bytes long. */
+static struct sockaddr_un address_in(int folder_fd)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" SOCKET_NAME, folder_fd);
+    return address;
+}
+
+static void close_if_open(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+enum weir_status weir_control_listen(struct weir_control *control, const char *folder, struct weir_error *err)
+{
+    control->folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    control->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct sockaddr_un address = address_in(control->folder_fd);
+    unlinkat(control->folder_fd, SOCKET_NAME, 0); /* left by a crash */
+    if (fchmod(control->listener, 0600) != 0 ||
+        bind(control->listener, (const struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(control->listener, BACKLOG) != 0) {
+        weir_error_set(err, WEIR_FAILED, "%s/" SOCKET_NAME ": %s", folder, strerror(errno));
+        close_if_open(&control->listener);
+        return WEIR_FAILED;
+    }
+    return WEIR_OK;
+}
+
+void weir_control_close(struct weir_control *control)
+{
+    if (control->listener >= 0)
+        unlinkat(control->folder_fd, SOCKET_NAME, 0);
+    close_if_open(&control->client);
+    close_if_open(&control->listener);
+    close_if_open(&control->folder_fd);
+    weir_buffer_free(&control->request);
+    weir_buffer_free(&control->reply);
+}
+
+struct pollfd weir_control_interest(const struct weir_control *control)
+{
+    int fd = control->client >= 0 ? control->client : control->listener;
+    return (struct pollfd){control->request.size ? -1 : fd, POLLIN, 0};
+}
+
+static ssize_t receive_packet(int fd, struct weir_buffer *packet)
+{
+    packet->size = 0;
+    ssize_t size = recv(fd, weir_buffer_room(packet, WEIR_REQUEST_BYTES_MAX), WEIR_REQUEST_BYTES_MAX, 0);
+    packet->size = (size_t)WEIR_MAX(size, 0);
+    return size;
+}
+
+void weir_control_receive(struct weir_control *control)
+{
+    if (control->listener < 0 || control->request.size)
+        return;
+    if (control->client < 0) {
+        control->client = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        control->client_deadline_ms = weir_steady_ms() + CLIENT_PATIENCE_MS;
+    }
+    if (control->client < 0)
+        return;
+    ssize_t size = receive_packet(control->client, &control->request);
+    if (size == 0 || (size < 0 && (errno != EAGAIN || weir_steady_ms() > control->client_deadline_ms)))
+        close_if_open(&control->client);
+}
+
+void weir_control_answer(struct weir_control *control)
+{
+    send(control->client, control->reply.data, control->reply.size, MSG_NOSIGNAL);
+    close_if_open(&control->client);
+    control->request.size = 0;
+}
+
+enum weir_status weir_control_ask(const char *folder, struct weir_text request, struct weir_buffer *reply,
+                                  struct weir_error *err)
+{
+    int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    struct sockaddr_un address = address_in(folder_fd);
+    enum weir_status status = WEIR_OK;
+    if (connect(fd, (const struct sockaddr *)&address, sizeof address) != 0 ||
+        send(fd, request.data, request.size, MSG_NOSIGNAL) < 0)
+        status = WEIR_END;
+    else if (receive_packet(fd, reply) <= 0)
+        status = weir_fail(err, WEIR_UNAVAILABLE,
+                           "the service stopped before it answered, so the command may or may "
+                           "not have been logged");
+    close_if_open(&fd);
+    close_if_open(&folder_fd);
+    return status;
+}

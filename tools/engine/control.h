@@ -1,0 +1,37 @@
+/* The socket through which commands reach a running service. It stands in the data directory, whose
+ * permissions are the access control. A connection carries one request and its reply, a packet each. */
+#ifndef WEIR_TOOLS_CONTROL_H
+#define WEIR_TOOLS_CONTROL_H
+
+#include <poll.h>
+
+#include "core/buffer.h"
+
+/* The service's end, which serves one client at a time and never blocks. */
+struct weir_control {
+    int folder_fd, listener, client; /* -1 for none */
+    int64_t client_deadline_ms;
+    struct weir_buffer request; /* empty until the client's has come */
+    struct weir_buffer reply;
+};
+
+#define WEIR_CONTROL_CLOSED ((struct weir_control){.folder_fd = -1, .listener = -1, .client = -1})
+
+/* Only for the holder of the store's lock. Close it whatever the result. */
+enum weir_status weir_control_listen(struct weir_control *control, const char *folder,
+                                     struct weir_error *err);
+void weir_control_close(struct weir_control *control);
+
+/* What to wait for before calling weir_control_receive again. Its descriptor may be -1. */
+struct pollfd weir_control_interest(const struct weir_control *control);
+void weir_control_receive(struct weir_control *control);
+
+/* Sends the reply and hangs up. */
+void weir_control_answer(struct weir_control *control);
+
+/* The client's end. WEIR_END if no service listens, so the request went nowhere; WEIR_UNAVAILABLE if one
+ * may have taken it. */
+enum weir_status weir_control_ask(const char *folder, struct weir_text request, struct weir_buffer *reply,
+                                  struct weir_error *err);
+
+#endif

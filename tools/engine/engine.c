@@ -1,0 +1,251 @@
+#include <inttypes.h>
+#include <sys/eventfd.h>
+
+#include "core/memory.h"
+#include "tools/engine/parts.h"
+#include "tools/report.h"
+
+enum {
+    LOCK_PATIENCE_MS = 1000, /* for a command that holds the store, or a process that is still dying */
+    LOCK_POLL_MS = 20,
+    DRAIN_MS = 2000, /* how long working sinks get to catch up after a stop */
+};
+
+static enum weir_status open_journal(struct weir_engine *engine, struct weir_error *err)
+{
+    const char *folder = engine->setup->folder;
+    int64_t deadline_ms = weir_steady_ms() + LOCK_PATIENCE_MS;
+    enum weir_status status;
+    while ((status = weir_journal_open(&engine->journal, folder, WEIR_STORE_CREATE, err)) == WEIR_BUSY &&
+           weir_steady_ms() < deadline_ms)
+        poll(NULL, 0, LOCK_POLL_MS);
+    if (status == WEIR_OK && weir_store_was_created(engine->journal.store))
+        weir_report("created a new store in %s", folder);
+    return status;
+}
+
+static enum weir_status commit_start(struct weir_engine *engine, struct weir_error *err)
+{
+    const struct weir_engine_setup *setup = engine->setup;
+    struct weir_journal *journal = &engine->journal;
+    struct weir_manifest *manifest = &journal->writer.manifest;
+    TRY(weir_ownership_settle(journal, setup->config, &setup->handover, err));
+    struct weir_entry start = {
+        .record = {.kind = WEIR_RECORD_START,
+                   .message.payload = WEIR_TEXT("{\"version\":\"" WEIR_VERSION "\"}")}};
+    weir_journal_note(journal, &start);
+    for (size_t i = 0; i < setup->sink_count; i++)
+        if (weir_manifest_cursor(manifest, weir_text_of(setup->sinks[i].name)) == NULL)
+            weir_manifest_add_cursor(manifest, weir_text_of(setup->sinks[i].name));
+    manifest->live |= setup->live;
+    manifest->max_bytes = engine->upkeep.retention.max_bytes;
+    return weir_journal_commit(journal, false, err);
+}
+
+/* Nothing is delivered or acknowledged before this commit, which also makes durable whatever a killed writer
+ * left behind. */
+static enum weir_status start_log(struct weir_engine *engine, struct weir_error *err)
+{
+    enum weir_status status = commit_start(engine, err);
+    while (status == WEIR_UNAVAILABLE) {
+        int delay_ms = weir_backoff_fail(&engine->backoff, "cannot start", err);
+        if (poll(&(struct pollfd){engine->setup->stop_fd, POLLIN, 0}, 1, delay_ms) > 0)
+            return status;
+        status = weir_journal_reload(&engine->journal, err);
+        if (status == WEIR_OK)
+            status = commit_start(engine, err);
+    }
+    return status;
+}
+
+static enum weir_status open_runners(struct weir_engine *engine, struct weir_error *err)
+{
+    const struct weir_engine_setup *setup = engine->setup;
+    struct weir_link link = {.store_id = engine->journal.writer.manifest.store_id,
+                             .finite = engine->finite,
+                             .notice = weir_runner_notice};
+    engine->sources = weir_allocate(setup->source_count, sizeof *engine->sources);
+    engine->sinks = weir_allocate(setup->sink_count, sizeof *engine->sinks);
+    while (engine->source_count < setup->source_count) {
+        size_t i = engine->source_count++;
+        TRY(weir_source_runner_open(&engine->sources[i], &setup->sources[i], link, &setup->config->storage,
+                                    &engine->journal, &engine->exchange, err));
+    }
+    while (engine->sink_count < setup->sink_count) {
+        size_t i = engine->sink_count++;
+        TRY(weir_sink_runner_open(&engine->sinks[i], &setup->sinks[i], link, &engine->journal,
+                                  &engine->exchange, err));
+    }
+    return WEIR_OK;
+}
+
+static enum weir_status start(struct weir_engine *engine, struct weir_error *err)
+{
+    const struct weir_manifest *manifest = &engine->journal.writer.manifest;
+    TRY(open_journal(engine, err));
+    TRY(start_log(engine, err));
+    TRY(open_runners(engine, err));
+    if (weir_control_listen(&engine->control, engine->setup->folder, err) != WEIR_OK)
+        weir_report("%s; commands that write must wait until this run has stopped", err->message);
+    weir_report("running on %s from offset %" PRIu64, engine->setup->folder, manifest->log_end);
+
+    engine->exchange.log_end = manifest->log_end;
+    for (size_t i = 0; i < engine->sink_count; i++)
+        weir_sink_runner_start(&engine->sinks[i]);
+    for (size_t i = 0; i < engine->source_count; i++)
+        weir_source_runner_start(&engine->sources[i]);
+    return WEIR_OK;
+}
+
+/* These three need the lock. */
+
+static bool sources_have_finished(const struct weir_engine *engine)
+{
+    for (size_t i = 0; i < engine->source_count; i++)
+        if (!engine->sources[i].runner.finished)
+            return false;
+    return engine->source_count > 0 || engine->exchange.stop_sources.requested;
+}
+
+static bool sinks_have_finished(const struct weir_engine *engine)
+{
+    for (size_t i = 0; i < engine->sink_count; i++)
+        if (!engine->sinks[i].runner.finished)
+            return false;
+    return engine->exchange.stop_sinks.requested;
+}
+
+static bool sinks_are_drained(const struct weir_engine *engine, bool unless_in_trouble)
+{
+    for (size_t i = 0; i < engine->sink_count; i++) {
+        const struct weir_sink_runner *sink = &engine->sinks[i];
+        bool given_up = sink->runner.finished || (unless_in_trouble && sink->trouble.size);
+        if (!given_up && (sink->mark.offset < engine->exchange.log_end || sink->waiting))
+            return false;
+    }
+    return true;
+}
+
+/* Stops the sources, then the sinks once they have caught up. True when all have finished. `*drain_end_ms`
+ * is 0 until a stop is asked for. */
+static bool wind_down(struct weir_engine *engine, bool asked, int64_t *drain_end_ms)
+{
+    struct weir_exchange *exchange = &engine->exchange;
+    int64_t now_ms = weir_steady_ms();
+    pthread_mutex_lock(&exchange->lock);
+    bool stopping = asked || exchange->failure.status != WEIR_OK;
+    for (size_t i = 0; i < engine->sink_count; i++)
+        stopping |= engine->sinks[i].runner.finished; /* as when nobody reads --output any more */
+    if (stopping && *drain_end_ms == 0) {
+        *drain_end_ms = now_ms + DRAIN_MS;
+        weir_exchange_stop(exchange, &exchange->stop_sources);
+    }
+    bool out_of_time = stopping && now_ms >= *drain_end_ms;
+    if (out_of_time && engine->is_stuck) {
+        exchange->abandoned = true;
+        pthread_cond_broadcast(&exchange->changed);
+    }
+    bool input_is_over = sources_have_finished(engine);
+    if (input_is_over && (out_of_time || sinks_are_drained(engine, stopping)))
+        weir_exchange_stop(exchange, &exchange->stop_sinks);
+    exchange->watching_sinks = input_is_over || engine->is_stuck;
+    bool finished = exchange->abandoned || sinks_have_finished(engine);
+    pthread_mutex_unlock(&exchange->lock);
+    return finished;
+}
+
+static enum weir_status serve(struct weir_engine *engine, struct weir_error *err)
+{
+    bool asked = false;
+    int64_t drain_end_ms = 0;
+    for (;;) {
+        int64_t next_ms = 0;
+        TRY(weir_engine_turn(engine, &next_ms, err));
+        if (wind_down(engine, asked, &drain_end_ms))
+            return WEIR_OK;
+        int64_t now_ms = weir_steady_ms();
+        if (drain_end_ms > now_ms)
+            next_ms = WEIR_MIN(next_ms, drain_end_ms);
+        struct pollfd events[] = {{engine->exchange.wake_fd, POLLIN, 0},
+                                  {asked ? -1 : engine->setup->stop_fd, POLLIN, 0},
+                                  weir_control_interest(&engine->control)};
+        poll(events, WEIR_COUNT(events), (int)WEIR_MAX(next_ms - now_ms, 0));
+        if (events[0].revents)
+            eventfd_read(events[0].fd, &(eventfd_t){0});
+        asked |= events[1].revents != 0;
+        if (events[2].revents || engine->control.client >= 0)
+            weir_control_receive(&engine->control);
+    }
+}
+
+/* Whatever a runner still holds was never acknowledged, so its source has it yet. */
+static void halt_runners(struct weir_engine *engine)
+{
+    struct weir_exchange *exchange = &engine->exchange;
+    pthread_mutex_lock(&exchange->lock);
+    exchange->abandoned = true;
+    weir_exchange_stop(exchange, &exchange->stop_sources);
+    weir_exchange_stop(exchange, &exchange->stop_sinks);
+    pthread_cond_broadcast(&exchange->changed);
+    pthread_mutex_unlock(&exchange->lock);
+    for (size_t i = 0; i < engine->source_count; i++)
+        weir_runner_join(&engine->sources[i].runner);
+    for (size_t i = 0; i < engine->sink_count; i++)
+        weir_runner_join(&engine->sinks[i].runner);
+}
+
+static enum weir_status run(struct weir_engine *engine, struct weir_error *err)
+{
+    TRY(start(engine, err));
+    enum weir_status status = serve(engine, err);
+    halt_runners(engine);
+    if (status == WEIR_OK)
+        status = weir_engine_last_turn(engine, err);
+    weir_report_progress_end();
+    if (status == WEIR_OK && engine->exchange.failure.status != WEIR_OK) {
+        *err = engine->exchange.failure;
+        return weir_error_status(err);
+    }
+    weir_tally_report(&engine->tally);
+    return status;
+}
+
+static bool is_finite(const struct weir_engine_setup *setup)
+{
+    for (size_t i = 0; i < setup->source_count; i++) {
+        const struct weir_source_type *type = (const struct weir_source_type *)setup->sources[i].component;
+        if (type->ends == NULL || !type->ends(setup->sources[i].config))
+            return false;
+    }
+    return setup->source_count > 0;
+}
+
+static struct weir_upkeep upkeep_for(const struct weir_engine_setup *setup)
+{
+    const struct weir_storage_config *storage = &setup->config->storage;
+    bool output_runs = setup->sink_count == 1 && strcmp(setup->sinks[0].name, WEIR_OUTPUT_SINK) == 0;
+    return (struct weir_upkeep){.retention = {(uint64_t)storage->max_bytes, storage->keep_ms, output_runs},
+                                .drops_oldest = storage->when_full == WEIR_WHEN_FULL_DROP_OLDEST,
+                                .times_are_given = is_finite(setup)};
+}
+
+enum weir_status weir_engine_run(const struct weir_engine_setup *setup, struct weir_error *err)
+{
+    struct weir_engine engine = {.setup = setup,
+                                 .finite = is_finite(setup),
+                                 .upkeep = upkeep_for(setup),
+                                 .control = WEIR_CONTROL_CLOSED};
+    weir_exchange_open(&engine.exchange);
+    enum weir_status status = run(&engine, err);
+
+    weir_control_close(&engine.control);
+    for (size_t i = 0; i < engine.source_count; i++)
+        weir_source_runner_close(&engine.sources[i]);
+    for (size_t i = 0; i < engine.sink_count; i++)
+        weir_sink_runner_close(&engine.sinks[i]);
+    free(engine.sources);
+    free(engine.sinks);
+    weir_journal_close(&engine.journal);
+    weir_exchange_close(&engine.exchange);
+    return status;
+}

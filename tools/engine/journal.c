@@ -1,0 +1,151 @@
+#include "tools/engine/journal.h"
+
+#include <stdio.h>
+
+#include "tools/history.h"
+
+/* The same until the machine restarts, so that its monotonic clock can be trusted across our own restarts. */
+static struct weir_id read_boot_id(void)
+{
+    char text[64];
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (file == NULL)
+        return weir_id_random();
+    size_t size = fread(text, 1, sizeof text, file);
+    fclose(file);
+    return weir_id_chain((struct weir_id){{0}}, (struct weir_text){text, size});
+}
+
+static enum weir_status recover(struct weir_journal *journal, struct weir_error *err)
+{
+    const struct weir_manifest *manifest = &journal->writer.manifest;
+    size_t count = manifest->checkpoint_count;
+    journal->unsaved = manifest->log_end > (count ? manifest->checkpoints[count - 1].offset : 0);
+    return weir_history_recover(journal->store, manifest, manifest->log_end, &journal->graph, err);
+}
+
+enum weir_status weir_journal_open(struct weir_journal *journal, const char *folder,
+                                   enum weir_store_mode mode, struct weir_error *err)
+{
+    *journal =
+        (struct weir_journal){.folder = folder, .incarnation = weir_id_random(), .boot_id = read_boot_id()};
+    TRY(weir_store_open(folder, mode, &journal->store, err));
+    if (weir_writer_open(&journal->writer, journal->store, err) != WEIR_OK ||
+        recover(journal, err) != WEIR_OK)
+        return weir_wrap(err, "%s", folder);
+    journal->retry_end = journal->writer.manifest.log_end;
+    return WEIR_OK;
+}
+
+static void close_graph(struct weir_journal *journal)
+{
+    if (journal->graph != NULL)
+        weir_graph_close(journal->graph);
+    journal->graph = NULL;
+}
+
+void weir_journal_close(struct weir_journal *journal)
+{
+    close_graph(journal);
+    weir_writer_close(&journal->writer);
+    weir_store_close(journal->store);
+    weir_arena_free(&journal->arena);
+    *journal = (struct weir_journal){0};
+}
+
+static void place(struct weir_journal *journal, struct weir_record *record)
+{
+    record->offset = journal->writer.manifest.log_end;
+    record->incarnation = journal->incarnation;
+}
+
+static enum weir_status step(struct weir_journal *journal, struct weir_entry *entry,
+                             struct weir_outcome *outcome, struct weir_error *err)
+{
+    place(journal, &entry->record);
+    weir_arena_reset(&journal->arena);
+    TRY(weir_graph_step(journal->graph, entry, &journal->arena, outcome, err));
+    bool only_rejected = entry->reject_count > 0 && entry->output_count == 0 && !outcome->changed_state;
+    weir_writer_append(&journal->writer, entry, only_rejected && entry->record.kind == WEIR_RECORD_MESSAGE);
+    journal->unsaved = true;
+    return WEIR_OK;
+}
+
+static void step_surely(struct weir_journal *journal, struct weir_entry *entry, struct weir_outcome *outcome)
+{
+    struct weir_error err;
+    enum weir_status status = step(journal, entry, outcome, &err);
+    WEIR_ASSERT(status == WEIR_OK); /* only configuration can fail */
+}
+
+void weir_journal_receive(struct weir_journal *journal, struct weir_text source,
+                          const struct weir_arrival *arrival, struct weir_entry *entry,
+                          struct weir_outcome *outcome)
+{
+    struct weir_clock *clock = &journal->writer.manifest.clock;
+    entry->record = arrival->record;
+    entry->record.source = source;
+    if (arrival->has_time)
+        weir_clock_adopt(clock, &entry->record);
+    else
+        weir_clock_stamp(clock, journal->boot_id, arrival->clock, &entry->record);
+    step_surely(journal, entry, outcome);
+}
+
+void weir_journal_submit(struct weir_journal *journal, struct weir_entry *entry, struct weir_outcome *outcome)
+{
+    weir_clock_stamp(&journal->writer.manifest.clock, journal->boot_id, weir_clock_read(), &entry->record);
+    step_surely(journal, entry, outcome);
+    if (entry->record.kind == WEIR_RECORD_RETRY)
+        journal->retry_end = journal->writer.manifest.log_end;
+}
+
+/* Our own records leave the clock alone. Otherwise each restart would change the times that a file's
+ * messages get, and with them the results. */
+static void date(const struct weir_journal *journal, struct weir_record *record)
+{
+    record->wall_ms = weir_clock_read().wall_ms;
+    record->timer_ms = journal->writer.manifest.clock.timer_ms;
+}
+
+void weir_journal_note(struct weir_journal *journal, struct weir_entry *entry)
+{
+    WEIR_ASSERT(weir_record_is_bookkeeping(&entry->record));
+    date(journal, &entry->record);
+    place(journal, &entry->record);
+    weir_writer_append(&journal->writer, entry, false);
+}
+
+enum weir_status weir_journal_configure(struct weir_journal *journal, struct weir_text body,
+                                        struct weir_error *err)
+{
+    struct weir_entry entry = {
+        .record = {.kind = WEIR_RECORD_CONFIG, .message = {.payload = body, .payload_is_json = true}}};
+    date(journal, &entry.record);
+    return step(journal, &entry, &(struct weir_outcome){0}, err);
+}
+
+int64_t weir_journal_now_ms(const struct weir_journal *journal)
+{
+    struct weir_clock clock = journal->writer.manifest.clock;
+    struct weir_record record;
+    weir_clock_stamp(&clock, journal->boot_id, weir_clock_read(), &record);
+    return record.timer_ms;
+}
+
+enum weir_status weir_journal_commit(struct weir_journal *journal, bool checkpoint, struct weir_error *err)
+{
+    if (weir_writer_commit(&journal->writer, checkpoint ? journal->graph : NULL, err) != WEIR_OK)
+        return weir_wrap(err, "%s: cannot commit", journal->folder);
+    journal->unsaved &= !checkpoint;
+    return WEIR_OK;
+}
+
+enum weir_status weir_journal_reload(struct weir_journal *journal, struct weir_error *err)
+{
+    close_graph(journal);
+    if (weir_writer_reload(&journal->writer, err) != WEIR_OK || recover(journal, err) != WEIR_OK)
+        return weir_wrap(err, "%s: cannot reload", journal->folder);
+    journal->retry_end = WEIR_MIN(journal->retry_end, journal->writer.manifest.log_end);
+    return WEIR_OK;
+}

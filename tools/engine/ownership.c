@@ -1,0 +1,286 @@
+#include "tools/engine/ownership.h"
+
+#include <inttypes.h>
+
+#include "storage/log.h"
+#include "tools/report.h"
+
+enum {
+    PENDING_COUNT_MAX = 1000000
+};
+
+struct settlement {
+    struct weir_journal *journal;
+    const struct weir_config *config;
+    const struct weir_handover *handover;
+    const struct weir_json *old_plan; /* NULL in a new store */
+    struct weir_arena arena;
+};
+
+static const struct weir_json *find_named(const struct weir_json *list, struct weir_text name,
+                                          const char *role)
+{
+    if (list == NULL)
+        return NULL;
+    WEIR_JSON_EACH (item, list)
+        if (weir_text_equal(weir_json_string(weir_json_get(item, "name")), name) &&
+            (role == NULL || weir_text_is(weir_json_string(weir_json_get(item, "role")), role)))
+            return item;
+    return NULL;
+}
+
+static const struct weir_json *find_flow(const struct weir_json *plan, struct weir_text flow)
+{
+    return find_named(weir_json_get(plan, "flows"), flow, NULL);
+}
+
+static const struct weir_json *find_node(const struct weir_json *plan, struct weir_text name,
+                                         const char *role)
+{
+    return find_named(weir_json_get(find_flow(plan, weir_name_flow(name)), "nodes"), weir_name_local(name),
+                      role);
+}
+
+/* A flow that the store has not seen: what a vanished one was most likely renamed to. */
+static struct weir_text new_flow(const struct settlement *settlement)
+{
+    WEIR_JSON_EACH (flow, weir_json_get(settlement->config->plan, "flows")) {
+        struct weir_text name = weir_json_string(weir_json_get(flow, "name"));
+        if (find_flow(settlement->old_plan, name) == NULL)
+            return name;
+    }
+    return (struct weir_text){0};
+}
+
+static bool is_forgotten(const struct settlement *settlement, struct weir_text name)
+{
+    const struct weir_list *forgets = &settlement->handover->forgets;
+    for (size_t i = 0; i < forgets->count; i++)
+        if (weir_text_is(name, forgets->items[i]) || weir_text_is(weir_name_flow(name), forgets->items[i]) ||
+            weir_text_is(weir_name_local(name), forgets->items[i]))
+            return true;
+    return false;
+}
+
+/* The full name that the renames make of `name`. A flow and its step may be renamed by one flag each. */
+static struct weir_text renamed(struct settlement *settlement, struct weir_text name)
+{
+    struct weir_text flow = weir_name_flow(name), local = weir_name_local(name);
+    const struct weir_list *renames = &settlement->handover->renames;
+    for (size_t i = 0; i < renames->count; i++) {
+        const char *equals = strchr(renames->items[i], '=');
+        struct weir_text from = {renames->items[i], (size_t)(equals - renames->items[i])};
+        struct weir_text to = weir_text_of(equals + 1);
+        if (weir_text_equal(from, weir_name_flow(name)))
+            flow = to;
+        else if (!weir_text_equal(from, name) && !weir_text_equal(from, weir_name_local(name)))
+            continue;
+        else if (weir_name_local(to).size)
+            return to;
+        else
+            local = to;
+    }
+    return weir_arena_format(&settlement->arena, "%.*s/%.*s", WEIR_TEXT_ARG(flow), WEIR_TEXT_ARG(local));
+}
+
+/* The node of the new plan that takes over from the ownerless `name`; empty if there is none. */
+static struct weir_text heir_of(struct settlement *settlement, struct weir_text name, const char *role)
+{
+    struct weir_text heir = renamed(settlement, name);
+    return find_node(settlement->config->plan, heir, role) ? heir : (struct weir_text){0};
+}
+
+static enum weir_status refuse_orphan(struct settlement *settlement, struct weir_text name, const char *role,
+                                      struct weir_text holding, struct weir_error *err)
+{
+    bool flow_is_gone = find_flow(settlement->config->plan, weir_name_flow(name)) == NULL;
+    struct weir_text old = flow_is_gone ? weir_name_flow(name) : name;
+    struct weir_text guess = flow_is_gone ? new_flow(settlement) : (struct weir_text){0};
+    if (guess.size == 0 || heir_of(settlement, name, role).size || settlement->handover->renames.count)
+        guess = WEIR_TEXT("NEW");
+    return weir_fail(
+        err, WEIR_CONFIG,
+        "%s: the store holds %.*s for %s \"%.*s\", which the configuration no longer has. If it was "
+        "renamed, start with --rename %.*s=%.*s; to give that up, start with --forget %.*s",
+        settlement->journal->folder, WEIR_TEXT_ARG(holding), role, WEIR_TEXT_ARG(name), WEIR_TEXT_ARG(old),
+        WEIR_TEXT_ARG(guess), WEIR_TEXT_ARG(old));
+}
+
+static enum weir_status refuse_taken(struct weir_text name, struct weir_text heir, struct weir_error *err)
+{
+    return weir_fail(err, WEIR_CONFIG,
+                     "cannot rename \"%.*s\" to \"%.*s\", which has stored state of its own",
+                     WEIR_TEXT_ARG(name), WEIR_TEXT_ARG(heir));
+}
+
+static bool holds_state(const struct weir_graph *graph, struct weir_text name)
+{
+    struct weir_state_owner owner;
+    for (size_t next = 0; weir_graph_next_owner(graph, &next, &owner);)
+        if (weir_text_equal(owner.name, name) && owner.assets > 0)
+            return true;
+    return false;
+}
+
+static bool is_step_of_type(const struct weir_json *plan, struct weir_text name, const char *type)
+{
+    return weir_text_is(weir_json_string(weir_json_get(find_node(plan, name, "step"), "type")), type);
+}
+
+/* Adds the steps' renames to the object `moves`. */
+static enum weir_status settle_steps(struct settlement *settlement, struct weir_json *moves,
+                                     struct weir_error *err)
+{
+    const struct weir_json *plan = settlement->config->plan;
+    const struct weir_graph *graph = settlement->journal->graph;
+    struct weir_arena *arena = &settlement->arena;
+    struct weir_state_owner owner;
+    for (size_t next = 0; weir_graph_next_owner(graph, &next, &owner);) {
+        if (owner.assets == 0 || is_step_of_type(plan, owner.name, owner.type))
+            continue;
+        struct weir_text heir = renamed(settlement, owner.name);
+        struct weir_text holding =
+            weir_arena_format(arena, "the state of %zu asset%s", owner.assets, owner.assets == 1 ? "" : "s");
+        if (is_step_of_type(plan, heir, owner.type)) {
+            bool taken = holds_state(graph, heir);
+            WEIR_JSON_EACH (move, moves)
+                taken |= weir_text_equal(move->text, heir);
+            if (taken)
+                return refuse_taken(owner.name, heir, err);
+            weir_json_append(arena, moves, owner.name, weir_json_new(arena, WEIR_JSON_STRING, heir));
+        } else if (is_forgotten(settlement, owner.name)) {
+            weir_report("forgetting %.*s of step \"%.*s\"", WEIR_TEXT_ARG(holding),
+                        WEIR_TEXT_ARG(owner.name));
+        } else {
+            return refuse_orphan(settlement, owner.name, "step", holding, err);
+        }
+    }
+    return WEIR_OK;
+}
+
+static bool is_enabled(const struct weir_json *plan, struct weir_text name)
+{
+    const struct weir_json *enabled = weir_json_get(find_flow(plan, weir_name_flow(name)), "enabled");
+    return enabled == NULL || enabled->type == WEIR_JSON_TRUE;
+}
+
+/* Says whether the cursor stays. One with nothing to deliver, and no sink to move it, would only hold the
+ * log back. */
+static enum weir_status settle_cursor(struct settlement *settlement, struct weir_cursor *cursor, bool *stays,
+                                      struct weir_error *err)
+{
+    const struct weir_json *plan = settlement->config->plan;
+    struct weir_journal *journal = settlement->journal;
+    struct weir_manifest *manifest = &journal->writer.manifest;
+    *stays = true;
+    if (weir_text_is(cursor->sink, WEIR_OUTPUT_SINK))
+        return WEIR_OK;
+    struct weir_text heir = heir_of(settlement, cursor->sink, "sink");
+    if (find_node(plan, cursor->sink, "sink") == NULL && heir.size) {
+        if (weir_manifest_cursor(manifest, heir) != NULL)
+            return refuse_taken(cursor->sink, heir, err);
+        weir_manifest_rename_cursor(manifest, cursor, heir);
+    }
+    bool owned = find_node(plan, cursor->sink, "sink") != NULL;
+    if (owned && is_enabled(plan, cursor->sink))
+        return WEIR_OK;
+
+    uint64_t pending;
+    TRY(weir_log_count_pending(journal->store, manifest, cursor, PENDING_COUNT_MAX, &pending, err));
+    *stays = owned && pending > 0;
+    if (owned || pending == 0)
+        return WEIR_OK;
+    struct weir_text holding =
+        weir_arena_format(&settlement->arena, "%s%" PRIu64 " undelivered output%s",
+                          pending == PENDING_COUNT_MAX ? "over " : "", pending, pending == 1 ? "" : "s");
+    if (!is_forgotten(settlement, cursor->sink))
+        return refuse_orphan(settlement, cursor->sink, "sink", holding, err);
+    weir_report("forgetting %.*s of sink \"%.*s\"", WEIR_TEXT_ARG(holding), WEIR_TEXT_ARG(cursor->sink));
+    return WEIR_OK;
+}
+
+static enum weir_status settle_cursors(struct settlement *settlement, struct weir_error *err)
+{
+    struct weir_manifest *manifest = &settlement->journal->writer.manifest;
+    for (size_t i = manifest->cursor_count; i-- > 0;) {
+        bool stays;
+        TRY(settle_cursor(settlement, &manifest->cursors[i], &stays, err));
+        if (!stays)
+            weir_manifest_remove_cursor(manifest, i);
+    }
+    return WEIR_OK;
+}
+
+/* A source that is gone keeps its positions, in case it comes back. But a flow that seems renamed would leave
+ * its broker session behind, or read its files again, so that needs a word from the operator. */
+static enum weir_status settle_positions(struct settlement *settlement, struct weir_error *err)
+{
+    const struct weir_json *plan = settlement->config->plan;
+    struct weir_writer *writer = &settlement->journal->writer;
+    struct weir_positions positions;
+    TRY(weir_positions_read(settlement->journal->store, &settlement->arena, &positions, err));
+    for (size_t i = 0; i < positions.count; i++) {
+        struct weir_stored_position position = positions.items[i];
+        struct weir_text name = position.source;
+        if (weir_text_is(name, WEIR_INPUT_SOURCE) || find_node(plan, name, "source") != NULL)
+            continue;
+        struct weir_text heir = heir_of(settlement, name, "source");
+        if (heir.size || is_forgotten(settlement, name))
+            weir_writer_put_position(writer, (struct weir_stored_position){name, position.key, {0}});
+        if (heir.size)
+            weir_writer_put_position(writer,
+                                     (struct weir_stored_position){heir, position.key, position.value});
+        if (heir.size || is_forgotten(settlement, name) ||
+            find_node(settlement->old_plan, name, "source") == NULL)
+            continue;
+        if (find_flow(plan, weir_name_flow(name)) == NULL && new_flow(settlement).size)
+            return refuse_orphan(settlement, name, "source", WEIR_TEXT("a position"), err);
+        if (i == 0 || !weir_text_equal(name, positions.items[i - 1].source))
+            weir_report(
+                "source \"%.*s\" is gone from the configuration; if it was renamed, --rename %.*s=NEW "
+                "carries on from its position",
+                WEIR_TEXT_ARG(name), WEIR_TEXT_ARG(name));
+    }
+    return WEIR_OK;
+}
+
+static enum weir_status log_plan(struct settlement *settlement, const struct weir_json *moves,
+                                 struct weir_error *err)
+{
+    struct weir_buffer body = {0};
+    weir_buffer_add(&body, WEIR_TEXT("{\"plan\":"));
+    size_t plan_at = body.size;
+    weir_json_write(&body, settlement->config->plan);
+    bool same = weir_text_equal(weir_text_after(weir_buffer_text(&body), plan_at),
+                                weir_graph_plan(settlement->journal->graph));
+    weir_json_write_key(&body, "rename");
+    weir_json_write(&body, moves);
+    weir_buffer_add_char(&body, '}');
+    enum weir_status status =
+        same ? WEIR_OK : weir_journal_configure(settlement->journal, weir_buffer_text(&body), err);
+    weir_buffer_free(&body);
+    return status;
+}
+
+static enum weir_status settle(struct settlement *settlement, struct weir_error *err)
+{
+    struct weir_text old = weir_graph_plan(settlement->journal->graph);
+    struct weir_json *old_plan = NULL;
+    if (old.size)
+        TRY(weir_json_parse(old, 2 * WEIR_JSON_DEPTH_MAX, &settlement->arena, &old_plan, NULL, err));
+    settlement->old_plan = old_plan;
+    struct weir_json *moves = weir_json_new(&settlement->arena, WEIR_JSON_OBJECT, (struct weir_text){0});
+    TRY(settle_steps(settlement, moves, err));
+    TRY(settle_cursors(settlement, err));
+    TRY(settle_positions(settlement, err));
+    return log_plan(settlement, moves, err);
+}
+
+enum weir_status weir_ownership_settle(struct weir_journal *journal, const struct weir_config *config,
+                                       const struct weir_handover *handover, struct weir_error *err)
+{
+    struct settlement settlement = {.journal = journal, .config = config, .handover = handover};
+    enum weir_status status = settle(&settlement, err);
+    weir_arena_free(&settlement.arena);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* Matches what a store holds with a new configuration. State belongs to a step's full name, a cursor to a
+ * sink's and positions to a source's; whatever would be left without an owner stops the start. */
+#ifndef WEIR_TOOLS_OWNERSHIP_H
+#define WEIR_TOOLS_OWNERSHIP_H
+
+#include "schemas/config.h"
+#include "tools/engine/journal.h"
+
+/* The name that the positions of --input are stored under. */
+#define WEIR_INPUT_SOURCE "--input"
+
+/* A name is FLOW, FLOW/NAME, or a NAME in any flow. Both apply only to what has no owner, so that a flag left
+ * in a service's command line does no harm at the next start. */
+struct weir_handover {
+    struct weir_list renames; /* OLD=NEW */
+    struct weir_list forgets;
+};
+
+/* Stages the renames and removals, and logs the plan if it has changed. WEIR_CONFIG names the way out, and
+ * then nothing may be committed. */
+enum weir_status weir_ownership_settle(struct weir_journal *journal, const struct weir_config *config,
+                                       const struct weir_handover *handover, struct weir_error *err);
+
+#endif

@@ -1,0 +1,151 @@
+#include "tools/engine/runner.h"
+
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "core/memory.h"
+#include "tools/report.h"
+
+enum {
+    DELAY_MS_MIN = 100,
+    DELAY_MS_MAX = 5000
+};
+
+static int new_event(void)
+{
+    int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    WEIR_ASSERT(fd >= 0);
+    return fd;
+}
+
+void weir_exchange_open(struct weir_exchange *exchange)
+{
+    *exchange = (struct weir_exchange){
+        .wake_fd = new_event(), .stop_sources.fd = new_event(), .stop_sinks.fd = new_event()};
+    pthread_condattr_t steady;
+    pthread_condattr_init(&steady);
+    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
+    pthread_cond_init(&exchange->changed, &steady);
+    pthread_mutex_init(&exchange->lock, NULL);
+}
+
+void weir_exchange_close(struct weir_exchange *exchange)
+{
+    close(exchange->wake_fd);
+    close(exchange->stop_sources.fd);
+    close(exchange->stop_sinks.fd);
+    pthread_cond_destroy(&exchange->changed);
+    pthread_mutex_destroy(&exchange->lock);
+}
+
+void weir_exchange_wake(struct weir_exchange *exchange)
+{
+    eventfd_write(exchange->wake_fd, 1);
+}
+
+void weir_exchange_stop(struct weir_exchange *exchange, struct weir_stop *stop)
+{
+    if (stop->requested)
+        return;
+    stop->requested = true;
+    eventfd_write(stop->fd, 1);
+    pthread_cond_broadcast(&exchange->changed);
+}
+
+void weir_exchange_fail(struct weir_exchange *exchange, const struct weir_error *err)
+{
+    if (exchange->failure.status == WEIR_OK)
+        exchange->failure = *err;
+}
+
+void weir_exchange_wait(struct weir_exchange *exchange, int64_t until_ms)
+{
+    struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
+    pthread_cond_timedwait(&exchange->changed, &exchange->lock, &until);
+}
+
+int weir_backoff_fail(struct weir_backoff *backoff, const char *who, const struct weir_error *err)
+{
+    if (strcmp(backoff->reported, err->message) != 0) {
+        weir_report("%s: %s; trying again until it works", who, err->message);
+        memcpy(backoff->reported, err->message, sizeof backoff->reported);
+    }
+    backoff->delay_ms = backoff->delay_ms ? WEIR_MIN(backoff->delay_ms * 2, DELAY_MS_MAX) : DELAY_MS_MIN;
+    return backoff->delay_ms;
+}
+
+void weir_backoff_succeed(struct weir_backoff *backoff, const char *who)
+{
+    if (backoff->delay_ms == 0)
+        return;
+    weir_report("%s: working again", who);
+    *backoff = (struct weir_backoff){0};
+}
+
+void weir_runner_init(struct weir_runner *runner, struct weir_exchange *exchange,
+                      const struct weir_stop *stop, const char *role, const char *name)
+{
+    struct weir_buffer who = {0};
+    if (name[0] == '-') /* --input and --output say what they are */
+        weir_buffer_format(&who, "%s", name);
+    else
+        weir_buffer_format(&who, "%s \"%s\"", role, name);
+    *runner = (struct weir_runner){.exchange = exchange, .stop = stop, .who = who.data};
+}
+
+void weir_runner_start(struct weir_runner *runner, void *(*run)(void *), void *context)
+{
+    int code = pthread_create(&runner->thread, NULL, run, context);
+    WEIR_ASSERT(code == 0);
+}
+
+bool weir_runner_is_stopping(const struct weir_runner *runner)
+{
+    pthread_mutex_lock(&runner->exchange->lock);
+    bool requested = runner->stop->requested;
+    pthread_mutex_unlock(&runner->exchange->lock);
+    return requested;
+}
+
+void weir_runner_back_off(struct weir_runner *runner, const struct weir_error *err)
+{
+    if (!weir_runner_is_stopping(runner))
+        poll(&(struct pollfd){runner->stop->fd, POLLIN, 0}, 1,
+             weir_backoff_fail(&runner->backoff, runner->who, err));
+}
+
+void weir_runner_finish(struct weir_runner *runner, enum weir_status status, struct weir_error *err)
+{
+    struct weir_exchange *exchange = runner->exchange;
+    pthread_mutex_lock(&exchange->lock);
+    if (status != WEIR_OK && status != WEIR_END && status != WEIR_UNAVAILABLE) {
+        weir_error_prefix(err, "%s", runner->who);
+        weir_exchange_fail(exchange, err);
+    }
+    runner->finished = true;
+    weir_exchange_wake(exchange);
+    pthread_mutex_unlock(&exchange->lock);
+}
+
+void weir_runner_join(struct weir_runner *runner)
+{
+    pthread_join(runner->thread, NULL);
+}
+
+void weir_runner_close(struct weir_runner *runner)
+{
+    free(runner->who);
+}
+
+void weir_runner_notice(const struct weir_link *link, const char *format, ...)
+{
+    char message[sizeof((struct weir_error *)0)->message];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    weir_report("%s: %s", link->name, message);
+}

@@ -1,0 +1,77 @@
+/* What the threads of sources and sinks share with each other and with the engine's. */
+#ifndef WEIR_TOOLS_RUNNER_H
+#define WEIR_TOOLS_RUNNER_H
+
+#include <pthread.h>
+
+#include "connectors/link.h"
+
+/* A request to stop, which a thread can both test and poll for. */
+struct weir_stop {
+    bool requested;
+    int fd;
+};
+
+/* `lock` guards the fields here, and those that each runner marks as shared. */
+struct weir_exchange {
+    pthread_mutex_t lock;
+    pthread_cond_t changed; /* runners wait on this */
+    int wake_fd;            /* and the engine on this */
+    struct weir_stop stop_sources, stop_sinks;
+    bool abandoned;            /* no more commits will come: stop waiting for one */
+    bool watching_sinks;       /* the engine wants to hear of every move at once */
+    uint64_t log_end;          /* as far as is durable */
+    int64_t next_commit_ms;    /* when lingering ends, in steady time */
+    struct weir_error failure; /* the first that ends the run */
+};
+
+void weir_exchange_open(struct weir_exchange *exchange);
+void weir_exchange_close(struct weir_exchange *exchange);
+
+/* These four need the lock. */
+void weir_exchange_wake(struct weir_exchange *exchange);
+void weir_exchange_stop(struct weir_exchange *exchange, struct weir_stop *stop);
+void weir_exchange_fail(struct weir_exchange *exchange, const struct weir_error *err);
+void weir_exchange_wait(struct weir_exchange *exchange, int64_t until_ms);
+
+/* Work that one attempt to commit has taken in. If that attempt fails, a reload shows whether it landed. */
+struct weir_staging {
+    uint64_t commit; /* 0 if it is in none */
+};
+
+/* Retries for ever, and reports each cause once. Zeroed, it has seen no failure. */
+struct weir_backoff {
+    int delay_ms;
+    char reported[sizeof((struct weir_error *)0)->message];
+};
+
+/* Returns how long to wait. `who` starts the report. */
+int weir_backoff_fail(struct weir_backoff *backoff, const char *who, const struct weir_error *err);
+void weir_backoff_succeed(struct weir_backoff *backoff, const char *who);
+
+struct weir_runner {
+    struct weir_exchange *exchange;
+    const struct weir_stop *stop;
+    char *who; /* as reports name it: source "energy/mqtt" */
+    struct weir_backoff backoff;
+    pthread_t thread;
+    bool finished; /* shared */
+};
+
+void weir_runner_init(struct weir_runner *runner, struct weir_exchange *exchange,
+                      const struct weir_stop *stop, const char *role, const char *name);
+void weir_runner_start(struct weir_runner *runner, void *(*run)(void *), void *context);
+
+/* From its own thread. */
+bool weir_runner_is_stopping(const struct weir_runner *runner);
+void weir_runner_back_off(struct weir_runner *runner, const struct weir_error *err);
+void weir_runner_finish(struct weir_runner *runner, enum weir_status status, struct weir_error *err);
+
+/* From the engine's thread. Join a runner that was started before closing it. */
+void weir_runner_join(struct weir_runner *runner);
+void weir_runner_close(struct weir_runner *runner);
+
+/* For `struct weir_link`. */
+void weir_runner_notice(const struct weir_link *link, const char *format, ...) WEIR_PRINTF(2);
+
+#endif

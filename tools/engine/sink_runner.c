@@ -1,0 +1,317 @@
+#include "tools/engine/sink_runner.h"
+
+#include <inttypes.h>
+
+enum {
+    SENDS_PER_SETTLE = 16384,
+    SETTLE_WAIT_MS = 5,
+    IDLE_WAIT_MS = 500,
+    UNDELIVERED_BYTES_KEPT = 16 * 1024, /* the whole output stays with the record that made it */
+};
+
+static bool replace(struct weir_buffer *buffer, struct weir_text text)
+{
+    if (weir_text_equal(weir_buffer_text(buffer), text))
+        return false;
+    buffer->size = 0;
+    weir_buffer_add(buffer, text);
+    return true;
+}
+
+/* With the lock. */
+static void announce(struct weir_sink_runner *runner)
+{
+    struct weir_exchange *exchange = runner->runner.exchange;
+    if (!runner->changed || runner->waiting || exchange->watching_sinks)
+        weir_exchange_wake(exchange);
+    runner->changed = true;
+}
+
+/* Hands the engine a new mark, unless that is NULL, and state. With `durably`, waits for their commit. */
+static enum weir_status post(struct weir_sink_runner *runner, const struct weir_mark *mark,
+                             struct weir_text state, bool durably, struct weir_error *err)
+{
+    struct weir_exchange *exchange = runner->runner.exchange;
+    pthread_mutex_lock(&exchange->lock);
+    struct weir_mark old = runner->mark;
+    if (mark != NULL && mark->offset >= runner->floor)
+        runner->mark = *mark;
+    bool moved = old.offset != runner->mark.offset || old.resent != runner->mark.resent ||
+                 old.index != runner->mark.index;
+    runner->waiting = durably;
+    if (replace(&runner->state, state) || moved || durably)
+        announce(runner);
+    while (runner->waiting && !exchange->abandoned)
+        pthread_cond_wait(&exchange->changed, &exchange->lock);
+    bool abandoned = runner->waiting;
+    pthread_mutex_unlock(&exchange->lock);
+    return abandoned ? weir_fail(err, WEIR_UNAVAILABLE, "weir is stopping") : WEIR_OK;
+}
+
+static void post_trouble(struct weir_sink_runner *runner, struct weir_text trouble)
+{
+    pthread_mutex_lock(&runner->runner.exchange->lock);
+    if (replace(&runner->trouble, trouble))
+        announce(runner);
+    pthread_mutex_unlock(&runner->runner.exchange->lock);
+}
+
+static enum weir_status save(const struct weir_sink_link *link, struct weir_text state,
+                             struct weir_error *err)
+{
+    return post((struct weir_sink_runner *)link, NULL, state, true, err);
+}
+
+static void refuse(const struct weir_sink_link *link, uint64_t number, struct weir_fault fault, bool doubtful)
+{
+    weir_in_flight_refuse(&((struct weir_sink_runner *)link)->flight, number,
+                          (struct weir_refusal){fault, doubtful});
+}
+
+static const struct weir_cursor *own_cursor(const struct weir_sink_runner *runner)
+{
+    return weir_manifest_cursor(&runner->names, weir_text_of(runner->link.base.name));
+}
+
+static void add_undelivered(struct weir_sink_runner *runner, const struct weir_outbox_item *item,
+                            struct weir_fault fault)
+{
+    struct weir_arena *arena = &runner->undelivered_arena;
+    struct weir_text payload = item->output->message.payload;
+    bool is_cut = payload.size > UNDELIVERED_BYTES_KEPT;
+    payload.size = WEIR_MIN(payload.size, UNDELIVERED_BYTES_KEPT);
+    struct weir_reject *reject = weir_arena_take(arena, sizeof *reject);
+    *reject = (struct weir_reject){
+        weir_text_of(runner->link.base.name),
+        {weir_arena_copy(arena, fault.reason),
+         weir_arena_format(arena, "%.*s (an output of offset %" PRIu64 "%s)", WEIR_TEXT_ARG(fault.detail),
+                           item->record->offset, is_cut ? ", shown in part" : "")}};
+    runner->undelivered =
+        weir_arena_push(arena, runner->undelivered, runner->undelivered_count, sizeof *runner->undelivered);
+    runner->undelivered[runner->undelivered_count++] = (struct weir_entry){
+        .record = {.kind = WEIR_RECORD_UNDELIVERED,
+                   .about = item->record->offset,
+                   .message = {.topic = weir_arena_copy(arena, item->output->message.topic),
+                               .payload = weir_arena_copy(arena, payload)}},
+        .rejects = reject,
+        .reject_count = 1};
+}
+
+/* Reads the decided refusals' outputs again, to keep them as rejects. */
+static enum weir_status collect_undelivered(struct weir_sink_runner *runner, struct weir_error *err)
+{
+    weir_arena_reset(&runner->undelivered_arena);
+    runner->undelivered = NULL;
+    struct weir_outbox *outbox = NULL;
+    enum weir_status status = WEIR_OK;
+    uint64_t end = weir_outbox_tell(runner->outbox).offset + 1;
+    for (size_t i = 0, read = 0; i < runner->flight.decided && status == WEIR_OK; i++) {
+        const struct weir_sent *sent = &runner->flight.sent[i];
+        if (sent->refusal == NULL)
+            continue;
+        if (outbox == NULL) {
+            outbox = weir_outbox_open(runner->store, own_cursor(runner));
+            weir_outbox_seek(outbox, sent->mark);
+            read = i;
+        }
+        struct weir_outbox_item item;
+        do
+            status = weir_outbox_next(outbox, end, &item, err);
+        while (read++ < i && status == WEIR_OK);
+        if (status == WEIR_OK)
+            add_undelivered(runner, &item, sent->refusal->fault);
+    }
+    weir_outbox_close(outbox);
+    WEIR_ASSERT(status != WEIR_END);
+    if (status != WEIR_OK)
+        runner->undelivered_count = 0;
+    return status;
+}
+
+/* Moves the cursor past what the sink has settled. */
+static enum weir_status advance(struct weir_sink_runner *runner, const struct weir_progress *progress,
+                                struct weir_error *err)
+{
+    struct weir_in_flight *flight = &runner->flight;
+    weir_in_flight_settle(flight, progress->settled);
+    if (flight->decided < flight->settled && progress->state.size)
+        return WEIR_OK; /* its state goes with a point that the cursor cannot reach yet */
+    TRY(collect_undelivered(runner, err));
+    weir_in_flight_pass(flight);
+    struct weir_mark mark = flight->count ? flight->sent[0].mark : weir_outbox_tell(runner->outbox);
+    TRY(post(runner, &mark, progress->state, runner->undelivered_count > 0, err));
+    runner->undelivered_count = 0;
+    return WEIR_OK;
+}
+
+static enum weir_status settle(struct weir_sink_runner *runner, int timeout_ms, struct weir_error *err)
+{
+    struct weir_progress progress = {0};
+    struct weir_error advance_err;
+    enum weir_status status = runner->type->settle(runner->sink, timeout_ms, &progress, err);
+    if (advance(runner, &progress, &advance_err) != WEIR_OK && status == WEIR_OK) {
+        *err = advance_err;
+        return weir_error_status(err);
+    }
+    return status;
+}
+
+/* WEIR_END once everything below `end` is sent. */
+static enum weir_status send_some(struct weir_sink_runner *runner, uint64_t end, struct weir_error *err)
+{
+    for (size_t sent = 0; sent < SENDS_PER_SETTLE; sent++) {
+        struct weir_outbox_item item;
+        TRY(weir_outbox_next(runner->outbox, end, &item, err));
+        struct weir_delivery delivery = {&item.output->message, weir_output_id(item.record, item.output),
+                                         item.record->wall_ms};
+        weir_in_flight_add(&runner->flight, item.mark);
+        TRY(runner->type->send(runner->sink, &delivery, err));
+    }
+    return WEIR_OK;
+}
+
+static enum weir_status check_stall(const struct weir_in_flight *flight, bool caught_up,
+                                    struct weir_error *err)
+{
+    size_t held = flight->settled - flight->decided;
+    if (held == 0 || (held < WEIR_REFUSALS_HELD_MAX && !(caught_up && flight->settled == flight->count)))
+        return WEIR_OK;
+    const struct weir_fault *fault = &flight->sent[flight->decided].refusal->fault;
+    return weir_fail(err, WEIR_UNAVAILABLE, "its outputs are refused as %.*s, and are held back: %.*s",
+                     WEIR_TEXT_ARG(fault->reason), WEIR_TEXT_ARG(fault->detail));
+}
+
+/* Moves `*end` to the log's durable end, first waiting a while for more if `idle`. False to stop. */
+static bool look_ahead(struct weir_sink_runner *runner, bool idle, uint64_t *end)
+{
+    struct weir_exchange *exchange = runner->runner.exchange;
+    pthread_mutex_lock(&exchange->lock);
+    if (idle && exchange->log_end == *end && !exchange->stop_sinks.requested)
+        weir_exchange_wait(exchange, weir_steady_ms() + IDLE_WAIT_MS);
+    *end = exchange->log_end;
+    bool going_on = !exchange->stop_sinks.requested;
+    pthread_mutex_unlock(&exchange->lock);
+    return going_on;
+}
+
+static enum weir_status connect_at_cursor(struct weir_sink_runner *runner, struct weir_error *err)
+{
+    struct weir_buffer state = {0};
+    pthread_mutex_lock(&runner->runner.exchange->lock);
+    weir_outbox_seek(runner->outbox, runner->mark);
+    weir_buffer_add(&state, weir_buffer_text(&runner->state));
+    pthread_mutex_unlock(&runner->runner.exchange->lock);
+    weir_in_flight_restart(&runner->flight);
+    enum weir_status status = runner->type->connect(runner->sink, weir_buffer_text(&state), err);
+    weir_buffer_free(&state);
+    return status;
+}
+
+/* Runs one connection until it fails, or until WEIR_END. */
+static enum weir_status pump(struct weir_sink_runner *runner, struct weir_error *err)
+{
+    const struct weir_in_flight *flight = &runner->flight;
+    TRY(connect_at_cursor(runner, err));
+    uint64_t end = 0;
+    for (bool caught_up = false; look_ahead(runner, caught_up && flight->count == 0, &end);) {
+        enum weir_status status = send_some(runner, end, err);
+        caught_up = status == WEIR_END;
+        if (status != WEIR_OK && !caught_up) {
+            settle(runner, 0, &(struct weir_error){0}); /* keep what did get through */
+            return status;
+        }
+        TRY(settle(runner, caught_up ? SETTLE_WAIT_MS : 0, err));
+        TRY(check_stall(flight, caught_up, err));
+        if (flight->count == 0 || (flight->first_number > 0 && flight->decided == flight->settled)) {
+            weir_backoff_succeed(&runner->runner.backoff, runner->runner.who);
+            post_trouble(runner, (struct weir_text){0});
+        }
+    }
+    return WEIR_END;
+}
+
+/* Outputs that were dropped to make room are no failure: the cursor has been moved past them. */
+static bool was_overtaken(struct weir_sink_runner *runner, enum weir_status status)
+{
+    pthread_mutex_lock(&runner->runner.exchange->lock);
+    bool overtaken = status == WEIR_EXPIRED && runner->floor > 0;
+    pthread_mutex_unlock(&runner->runner.exchange->lock);
+    return overtaken;
+}
+
+static void *run(void *context)
+{
+    struct weir_sink_runner *runner = context;
+    struct weir_error err;
+    enum weir_status status;
+    do {
+        status = pump(runner, &err);
+        runner->type->disconnect(runner->sink);
+        if (was_overtaken(runner, status)) {
+            status = WEIR_UNAVAILABLE;
+        } else if (status == WEIR_UNAVAILABLE && !weir_runner_is_stopping(&runner->runner)) {
+            post_trouble(runner, weir_text_of(err.message));
+            weir_runner_back_off(&runner->runner, &err);
+        }
+    } while (status == WEIR_UNAVAILABLE && !weir_runner_is_stopping(&runner->runner));
+    weir_runner_finish(&runner->runner, status, &err);
+    return NULL;
+}
+
+enum weir_status weir_sink_runner_open(struct weir_sink_runner *runner,
+                                       const struct weir_connector_config *connector, struct weir_link link,
+                                       struct weir_journal *journal, struct weir_exchange *exchange,
+                                       struct weir_error *err)
+{
+    link.name = connector->name;
+    link.stop_fd = exchange->stop_sinks.fd;
+    *runner = (struct weir_sink_runner){.link = {link, save, refuse},
+                                        .type = (const struct weir_sink_type *)connector->component,
+                                        .store = journal->store};
+    weir_runner_init(&runner->runner, exchange, &exchange->stop_sinks, "sink", connector->name);
+    weir_manifest_copy(&journal->writer.manifest, &runner->names);
+    const struct weir_cursor *cursor = own_cursor(runner);
+    runner->outbox = weir_outbox_open(runner->store, cursor);
+    runner->mark = cursor->mark;
+    weir_buffer_add(&runner->state, cursor->state);
+    if (runner->type->open(connector->config, &runner->link, &runner->sink, err) != WEIR_OK)
+        return weir_wrap(err, "%s", runner->runner.who);
+    return WEIR_OK;
+}
+
+void weir_sink_runner_start(struct weir_sink_runner *runner)
+{
+    weir_runner_start(&runner->runner, run, runner);
+}
+
+void weir_sink_runner_close(struct weir_sink_runner *runner)
+{
+    weir_runner_close(&runner->runner);
+    if (runner->sink != NULL)
+        runner->type->close(runner->sink);
+    weir_outbox_close(runner->outbox);
+    weir_manifest_free(&runner->names);
+    weir_in_flight_free(&runner->flight);
+    weir_buffer_free(&runner->state);
+    weir_buffer_free(&runner->trouble);
+    weir_arena_free(&runner->undelivered_arena);
+}
+
+void weir_sink_runner_stage(struct weir_sink_runner *runner, struct weir_journal *journal,
+                            struct weir_tally *tally)
+{
+    struct weir_manifest *manifest = &journal->writer.manifest;
+    struct weir_cursor *cursor = weir_manifest_cursor(manifest, weir_text_of(runner->link.base.name));
+    WEIR_ASSERT(runner->mark.offset >= cursor->mark.offset && runner->mark.offset <= manifest->log_end);
+    cursor->mark = runner->mark;
+    cursor->state = weir_arena_copy(&manifest->arena, weir_buffer_text(&runner->state));
+    cursor->trouble = weir_arena_copy(&manifest->arena, weir_buffer_text(&runner->trouble));
+    runner->changed = false;
+    if (!runner->waiting || runner->staging.commit != 0)
+        return;
+    runner->staging.commit = manifest->commit + 1;
+    for (size_t i = 0; i < runner->undelivered_count; i++) {
+        weir_journal_note(journal, &runner->undelivered[i]);
+        weir_tally_add(tally, &runner->undelivered[i], &(struct weir_outcome){0});
+    }
+}

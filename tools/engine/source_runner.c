@@ -1,0 +1,212 @@
+#include "tools/engine/source_runner.h"
+
+#include "core/memory.h"
+#include "storage/log.h"
+#include "tools/engine/ownership.h"
+
+enum {
+    INBOX_COUNT_MAX = 8192,
+    INBOX_BYTES_MAX = 1 << 20,
+    INBOXES_IN_BUDGET = 32,
+    IDLE_POLL_MS = 1000,
+};
+
+/* The engine's own position for a source that recalls: the offset after its last record, then the name that
+ * record has, which a rename does not change. */
+#define LATEST_KEY WEIR_TEXT("\0latest")
+
+static enum weir_status recall(struct weir_source_runner *runner, struct weir_journal *journal,
+                               struct weir_text latest, struct weir_error *err)
+{
+    uint64_t end;
+    memcpy(&end, latest.data, sizeof end);
+    struct weir_text name = weir_text_after(latest, sizeof end);
+    uint64_t from =
+        WEIR_MAX(end - WEIR_MIN(end, runner->type->recall_count), journal->writer.manifest.log_start);
+    struct weir_log_reader *reader = weir_log_open(journal->store, WEIR_LOG_ALL, from);
+    const struct weir_entry *entry;
+    enum weir_status status;
+    while ((status = weir_log_next(reader, end, &entry, err)) == WEIR_OK)
+        if (entry->record.kind == WEIR_RECORD_MESSAGE && weir_text_equal(entry->record.source, name))
+            runner->type->recall(runner->source, &entry->record);
+    weir_log_close(reader);
+    return status == WEIR_END ? WEIR_OK : status;
+}
+
+static enum weir_status open_source(struct weir_source_runner *runner, const void *config,
+                                    struct weir_journal *journal, struct weir_arena *arena,
+                                    struct weir_error *err)
+{
+    struct weir_positions stored;
+    TRY(weir_positions_read(journal->store, arena, &stored, err));
+    struct weir_position *own = weir_arena_array(arena, stored.count, sizeof *own);
+    struct weir_text latest = {0};
+    for (size_t i = 0; i < stored.count; i++) {
+        const struct weir_stored_position *position = &stored.items[i];
+        if (!weir_text_is(position->source, runner->link.base.name))
+            continue;
+        if (weir_text_equal(position->key, LATEST_KEY))
+            latest = position->value;
+        else
+            own[runner->link.position_count++] = (struct weir_position){position->key, position->value};
+    }
+    runner->link.positions = own;
+    TRY(runner->type->open(config, &runner->link, &runner->source, err));
+    return latest.size && runner->type->recall ? recall(runner, journal, latest, err) : WEIR_OK;
+}
+
+enum weir_status weir_source_runner_open(struct weir_source_runner *runner,
+                                         const struct weir_connector_config *connector, struct weir_link link,
+                                         const struct weir_storage_config *storage,
+                                         struct weir_journal *journal, struct weir_exchange *exchange,
+                                         struct weir_error *err)
+{
+    link.name = connector->name;
+    link.stop_fd = exchange->stop_sources.fd;
+    *runner = (struct weir_source_runner){
+        .type = (const struct weir_source_type *)connector->component,
+        .link.base = link,
+        .inbox = {.arrivals = weir_allocate(INBOX_COUNT_MAX, sizeof(struct weir_arrival)),
+                  .count_max = INBOX_COUNT_MAX,
+                  .bytes_max = (size_t)WEIR_MIN(INBOX_BYTES_MAX, storage->max_bytes / INBOXES_IN_BUDGET),
+                  .payload_bytes_max = (size_t)storage->max_payload_bytes}};
+    weir_runner_init(&runner->runner, exchange, &exchange->stop_sources, "source", connector->name);
+
+    struct weir_arena arena = {0};
+    enum weir_status status = open_source(runner, connector->config, journal, &arena, err);
+    weir_arena_free(&arena);
+    return status == WEIR_OK ? WEIR_OK : weir_wrap(err, "%s", runner->runner.who);
+}
+
+void weir_source_runner_close(struct weir_source_runner *runner)
+{
+    weir_runner_close(&runner->runner);
+    if (runner->source != NULL)
+        runner->type->close(runner->source);
+    free(runner->inbox.arrivals);
+    weir_arena_free(&runner->inbox.arena);
+}
+
+static bool has_news(const struct weir_inbox *inbox)
+{
+    return inbox->count > 0 || inbox->position_changed;
+}
+
+/* Returns when lingering ends, or 0 if the source is to stop. */
+static int64_t keep_gathering(struct weir_source_runner *runner)
+{
+    struct weir_exchange *exchange = runner->runner.exchange;
+    pthread_mutex_lock(&exchange->lock);
+    runner->state = WEIR_INBOX_GATHERING;
+    int64_t until_ms = exchange->stop_sources.requested ? 0 : exchange->next_commit_ms;
+    pthread_mutex_unlock(&exchange->lock);
+    return until_ms;
+}
+
+static enum weir_status gather(struct weir_source_runner *runner, struct weir_error *err)
+{
+    struct weir_inbox *inbox = &runner->inbox;
+    TRY(runner->type->poll(runner->source, inbox, IDLE_POLL_MS, err));
+    while (has_news(inbox) && !inbox->full) {
+        int64_t left_ms = keep_gathering(runner) - weir_steady_ms();
+        if (left_ms <= 0)
+            break;
+        TRY(runner->type->poll(runner->source, inbox, (int)WEIR_MIN(left_ms, IDLE_POLL_MS), err));
+    }
+    return WEIR_OK;
+}
+
+/* False if the run ended before the inbox could be committed. */
+static bool submit(struct weir_source_runner *runner)
+{
+    struct weir_exchange *exchange = runner->runner.exchange;
+    runner->type->seal(runner->source, &runner->inbox);
+    pthread_mutex_lock(&exchange->lock);
+    runner->state = WEIR_INBOX_SUBMITTED;
+    weir_exchange_wake(exchange);
+    while (runner->state == WEIR_INBOX_SUBMITTED && !exchange->abandoned)
+        pthread_cond_wait(&exchange->changed, &exchange->lock);
+    bool committed = runner->state == WEIR_INBOX_EMPTY;
+    pthread_mutex_unlock(&exchange->lock);
+    return committed;
+}
+
+static void empty(struct weir_inbox *inbox)
+{
+    weir_arena_reset(&inbox->arena);
+    inbox->count = inbox->bytes = inbox->position_count = 0;
+    inbox->positions = NULL;
+    inbox->full = inbox->position_changed = false;
+}
+
+/* Runs one connection until it fails, or until WEIR_END. */
+static enum weir_status pump(struct weir_source_runner *runner, struct weir_error *err)
+{
+    TRY(runner->type->connect(runner->source, err));
+    while (!weir_runner_is_stopping(&runner->runner)) {
+        enum weir_status status = gather(runner, err);
+        runner->inbox.full |= status == WEIR_END;
+        if (has_news(&runner->inbox) && !submit(runner))
+            break;
+        if ((status == WEIR_OK || status == WEIR_END) && runner->type->acknowledge != NULL) {
+            enum weir_status acknowledged = runner->type->acknowledge(runner->source, err);
+            status = acknowledged == WEIR_OK ? status : acknowledged;
+        }
+        empty(&runner->inbox);
+        TRY(status);
+        weir_backoff_succeed(&runner->runner.backoff, runner->runner.who);
+    }
+    return WEIR_END;
+}
+
+static void *run(void *context)
+{
+    struct weir_source_runner *runner = context;
+    struct weir_error err;
+    enum weir_status status;
+    do {
+        status = pump(runner, &err);
+        runner->type->disconnect(runner->source);
+        if (status == WEIR_UNAVAILABLE)
+            weir_runner_back_off(&runner->runner, &err);
+    } while (status == WEIR_UNAVAILABLE && !weir_runner_is_stopping(&runner->runner));
+    weir_runner_finish(&runner->runner, status, &err);
+    return NULL;
+}
+
+void weir_source_runner_start(struct weir_source_runner *runner)
+{
+    weir_runner_start(&runner->runner, run, runner);
+}
+
+static void put_latest(struct weir_journal *journal, struct weir_text name)
+{
+    const uint64_t *end = &journal->writer.manifest.log_end;
+    struct weir_buffer value = {0};
+    weir_buffer_add(&value, (struct weir_text){(const char *)end, sizeof *end});
+    weir_buffer_add(&value, name);
+    weir_writer_put_position(&journal->writer,
+                             (struct weir_stored_position){name, LATEST_KEY, weir_buffer_text(&value)});
+    weir_buffer_free(&value);
+}
+
+void weir_source_runner_stage(struct weir_source_runner *runner, struct weir_journal *journal,
+                              struct weir_tally *tally)
+{
+    const struct weir_inbox *inbox = &runner->inbox;
+    struct weir_text name = weir_text_of(runner->link.base.name);
+    struct weir_text route = weir_text_is(name, WEIR_INPUT_SOURCE) ? (struct weir_text){0} : name;
+    for (size_t i = 0; i < inbox->count; i++) {
+        struct weir_entry entry;
+        struct weir_outcome outcome;
+        weir_journal_receive(journal, route, &inbox->arrivals[i], &entry, &outcome);
+        weir_tally_add(tally, &entry, &outcome);
+    }
+    for (size_t i = 0; i < inbox->position_count; i++) {
+        const struct weir_position *position = &inbox->positions[i];
+        weir_writer_put_position(&journal->writer,
+                                 (struct weir_stored_position){name, position->key, position->value});
+    }
+    if (inbox->count > 0 && runner->type->recall != NULL)
+        put_latest(journal, name);
+}

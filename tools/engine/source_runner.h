@@ -1,0 +1,40 @@
+/* One source on its thread. It gathers an inbox, hands it to the engine, and acknowledges once the engine
+ * has committed it. That one inbox is the whole queue between them. */
+#ifndef WEIR_TOOLS_SOURCE_RUNNER_H
+#define WEIR_TOOLS_SOURCE_RUNNER_H
+
+#include "schemas/config.h"
+#include "tools/engine/journal.h"
+#include "tools/engine/runner.h"
+#include "tools/engine/tally.h"
+
+enum weir_inbox_state {
+    WEIR_INBOX_EMPTY,
+    WEIR_INBOX_GATHERING, /* it will be submitted when lingering ends */
+    WEIR_INBOX_SUBMITTED, /* it is the engine's until it is empty again */
+};
+
+struct weir_source_runner {
+    struct weir_runner runner;
+    const struct weir_source_type *type;
+    struct weir_source_link link;
+    void *source;
+    struct weir_inbox inbox;
+    enum weir_inbox_state state; /* shared */
+    struct weir_staging staging;
+};
+
+/* `link` has all but the name and the stop descriptor. Close the runner whatever the result. */
+enum weir_status weir_source_runner_open(struct weir_source_runner *runner,
+                                         const struct weir_connector_config *connector, struct weir_link link,
+                                         const struct weir_storage_config *storage,
+                                         struct weir_journal *journal, struct weir_exchange *exchange,
+                                         struct weir_error *err);
+void weir_source_runner_start(struct weir_source_runner *runner);
+void weir_source_runner_close(struct weir_source_runner *runner);
+
+/* From the engine's thread: logs the submitted inbox, with its positions. */
+void weir_source_runner_stage(struct weir_source_runner *runner, struct weir_journal *journal,
+                              struct weir_tally *tally);
+
+#endif

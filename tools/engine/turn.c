@@ -1,0 +1,252 @@
+/* One turn: see what is waiting, log it, commit it all at once, and only then let sources acknowledge and
+ * sinks deliver. A commit that fails lets go of nothing: the state is reloaded, and the same work is tried
+ * again. */
+#include "tools/engine/parts.h"
+#include "tools/engine/requests.h"
+#include "tools/report.h"
+
+enum {
+    GATHER_GRACE_MS = 10, /* for a source that is about to submit */
+    /* Long enough for cursor moves to ride with the next batch even at a message a second. */
+    CURSOR_LINGER_MS = 1500,
+    RECHECK_MS = 250,
+    IDLE_MS = 1000,
+};
+
+struct waiting {
+    uint64_t input_bytes; /* 0 if no inbox is submitted */
+    bool inbox_is_full, source_is_gathering, sink_is_waiting;
+    int64_t linger_end_ms;
+};
+
+/* Also stages the sinks' cursors, so that retention sees how far they are. */
+static struct waiting survey(struct weir_engine *engine, int64_t now_ms)
+{
+    struct weir_exchange *exchange = &engine->exchange;
+    pthread_mutex_lock(&exchange->lock);
+    struct waiting waiting = {.linger_end_ms =
+                                  exchange->stop_sources.requested ? 0 : exchange->next_commit_ms};
+    for (size_t i = 0; i < engine->source_count; i++) {
+        const struct weir_source_runner *source = &engine->sources[i];
+        waiting.source_is_gathering |= source->state == WEIR_INBOX_GATHERING;
+        if (source->state == WEIR_INBOX_SUBMITTED) {
+            waiting.input_bytes += source->inbox.bytes + 1;
+            waiting.inbox_is_full |= source->inbox.full;
+        }
+    }
+    for (size_t i = 0; i < engine->sink_count; i++) {
+        struct weir_sink_runner *sink = &engine->sinks[i];
+        waiting.sink_is_waiting |= sink->waiting;
+        if (!sink->changed)
+            continue;
+        weir_sink_runner_stage(sink, &engine->journal, &engine->tally);
+        if (engine->cursors_due_ms == 0)
+            engine->cursors_due_ms =
+                now_ms + WEIR_MAX(CURSOR_LINGER_MS, engine->setup->config->storage.linger_ms);
+    }
+    pthread_mutex_unlock(&exchange->lock);
+    return waiting;
+}
+
+static bool is_submitted(struct weir_engine *engine, const struct weir_source_runner *source)
+{
+    pthread_mutex_lock(&engine->exchange.lock);
+    bool submitted = source->state == WEIR_INBOX_SUBMITTED;
+    pthread_mutex_unlock(&engine->exchange.lock);
+    return submitted;
+}
+
+static void stage_input(struct weir_engine *engine)
+{
+    for (size_t i = 0; i < engine->source_count; i++) {
+        struct weir_source_runner *source = &engine->sources[i];
+        if (source->staging.commit != 0 || !is_submitted(engine, source))
+            continue;
+        source->staging.commit = engine->journal.writer.manifest.commit + 1;
+        weir_source_runner_stage(source, &engine->journal, &engine->tally);
+    }
+}
+
+static void stage_request(struct weir_engine *engine)
+{
+    struct weir_control *control = &engine->control;
+    if (control->request.size == 0 || engine->request.commit != 0)
+        return;
+    engine->request.commit = engine->journal.writer.manifest.commit + 1;
+    weir_request_apply(&engine->journal, weir_buffer_text(&control->request), &control->reply);
+}
+
+/* Everything staged is durable. */
+static void release(struct weir_engine *engine)
+{
+    struct weir_exchange *exchange = &engine->exchange;
+    pthread_mutex_lock(&exchange->lock);
+    exchange->log_end = engine->journal.writer.manifest.log_end;
+    for (size_t i = 0; i < engine->source_count; i++) {
+        struct weir_source_runner *source = &engine->sources[i];
+        if (source->staging.commit != 0)
+            source->state = WEIR_INBOX_EMPTY;
+        source->staging.commit = 0;
+    }
+    for (size_t i = 0; i < engine->sink_count; i++) {
+        struct weir_sink_runner *sink = &engine->sinks[i];
+        if (sink->staging.commit != 0)
+            sink->waiting = false;
+        sink->staging.commit = 0;
+    }
+    pthread_cond_broadcast(&exchange->changed);
+    pthread_mutex_unlock(&exchange->lock);
+
+    if (engine->request.commit != 0)
+        weir_control_answer(&engine->control);
+    engine->request.commit = 0;
+    engine->cursors_due_ms = 0;
+    engine->tally.committed = engine->tally.counts;
+    weir_backoff_succeed(&engine->backoff, engine->journal.folder);
+}
+
+/* Turns a disk error into a reload some time from now. Damage is for the operator. */
+static enum weir_status postpone(struct weir_engine *engine, enum weir_status status, struct weir_error *err)
+{
+    if (status != WEIR_UNAVAILABLE)
+        return status;
+    engine->reload_at_ms =
+        weir_steady_ms() + weir_backoff_fail(&engine->backoff, "nothing is acknowledged", err);
+    engine->is_stuck = true;
+    return WEIR_OK;
+}
+
+static void forget_unless_landed(struct weir_staging *staging, const struct weir_manifest *manifest)
+{
+    if (staging->commit > manifest->commit)
+        staging->commit = 0;
+}
+
+/* Work that did land is not staged twice. It is released after the next commit, which makes it durable. */
+static enum weir_status reload(struct weir_engine *engine, struct weir_error *err)
+{
+    const struct weir_manifest *manifest = &engine->journal.writer.manifest;
+    TRY(weir_journal_reload(&engine->journal, err));
+    engine->reload_at_ms = 0;
+    engine->cursors_due_ms = weir_steady_ms();
+    engine->tally.counts = engine->tally.committed;
+    forget_unless_landed(&engine->request, manifest);
+    for (size_t i = 0; i < engine->source_count; i++)
+        forget_unless_landed(&engine->sources[i].staging, manifest);
+    pthread_mutex_lock(&engine->exchange.lock);
+    for (size_t i = 0; i < engine->sink_count; i++) {
+        forget_unless_landed(&engine->sinks[i].staging, manifest);
+        engine->sinks[i].changed = true;
+    }
+    pthread_mutex_unlock(&engine->exchange.lock);
+    return WEIR_OK;
+}
+
+static struct weir_sink_runner *find_sink(struct weir_engine *engine, struct weir_text name)
+{
+    for (size_t i = 0; i < engine->sink_count; i++)
+        if (weir_text_is(name, engine->sinks[i].link.base.name))
+            return &engine->sinks[i];
+    return NULL;
+}
+
+/* After outputs were dropped, a sink's stored cursor is ahead of its runner. */
+static void push_sinks(struct weir_engine *engine)
+{
+    const struct weir_manifest *manifest = &engine->journal.writer.manifest;
+    pthread_mutex_lock(&engine->exchange.lock);
+    for (size_t i = 0; i < manifest->cursor_count; i++) {
+        struct weir_sink_runner *sink = find_sink(engine, manifest->cursors[i].sink);
+        struct weir_mark mark = manifest->cursors[i].mark;
+        if (sink != NULL && sink->mark.offset < mark.offset) {
+            sink->mark = mark;
+            sink->floor = mark.offset;
+        }
+    }
+    pthread_mutex_unlock(&engine->exchange.lock);
+}
+
+static enum weir_status commit(struct weir_engine *engine, bool checkpoint, struct weir_error *err)
+{
+    pthread_mutex_lock(&engine->exchange.lock);
+    engine->exchange.next_commit_ms = weir_steady_ms() + engine->setup->config->storage.linger_ms;
+    pthread_mutex_unlock(&engine->exchange.lock);
+    TRY(weir_journal_commit(&engine->journal, checkpoint, err));
+    push_sinks(engine);
+    release(engine);
+    if (engine->finite)
+        weir_report_progress("reading", engine->tally.counts.messages, 0);
+    return WEIR_OK;
+}
+
+/* When waiting input is to be committed. */
+static int64_t input_due_ms(const struct waiting *waiting)
+{
+    if (waiting->inbox_is_full)
+        return 0;
+    return waiting->linger_end_ms + (waiting->source_is_gathering ? GATHER_GRACE_MS : 0);
+}
+
+static enum weir_status take_turn(struct weir_engine *engine, int64_t *next_ms, struct weir_error *err)
+{
+    int64_t now_ms = weir_steady_ms();
+    struct waiting waiting = survey(engine, now_ms);
+    struct weir_upkeep_plan plan;
+    TRY(weir_upkeep_plan(&engine->upkeep, &engine->journal, waiting.input_bytes, &plan, err));
+    engine->is_stuck = waiting.input_bytes > 0 && !plan.has_room && !plan.must_commit;
+    if (engine->is_stuck && engine->finite && plan.holder && !engine->upkeep.drops_oldest &&
+        find_sink(engine, plan.holder->sink) == NULL) /* it is not running, so waiting would not help */
+        return weir_fail(err, WEIR_FAILED, "%s: %s", engine->journal.folder, engine->upkeep.pause.message);
+
+    bool takes_input = waiting.input_bytes > 0 && plan.has_room;
+    int64_t due_ms = engine->cursors_due_ms ? engine->cursors_due_ms : INT64_MAX;
+    if (takes_input)
+        due_ms = WEIR_MIN(due_ms, input_due_ms(&waiting));
+    if (now_ms < due_ms && !plan.must_commit && !waiting.sink_is_waiting &&
+        engine->control.request.size == 0) {
+        *next_ms = WEIR_MIN(due_ms, now_ms + (engine->is_stuck ? RECHECK_MS : IDLE_MS));
+        return WEIR_OK;
+    }
+    if (takes_input)
+        stage_input(engine);
+    stage_request(engine);
+    *next_ms = now_ms;
+    return commit(engine, plan.checkpoint, err);
+}
+
+enum weir_status weir_engine_turn(struct weir_engine *engine, int64_t *next_ms, struct weir_error *err)
+{
+    enum weir_status status = WEIR_OK;
+    if (engine->reload_at_ms != 0 && weir_steady_ms() >= engine->reload_at_ms) {
+        status = reload(engine, err);
+        if (status == WEIR_OK)
+            push_sinks(engine);
+    }
+    if (status == WEIR_OK && engine->reload_at_ms == 0)
+        status = take_turn(engine, next_ms, err);
+    TRY(postpone(engine, status, err));
+    if (engine->reload_at_ms != 0)
+        *next_ms = engine->reload_at_ms;
+    return WEIR_OK;
+}
+
+enum weir_status weir_engine_last_turn(struct weir_engine *engine, struct weir_error *err)
+{
+    if (engine->reload_at_ms != 0) {
+        TRY(reload(engine, err));
+        push_sinks(engine);
+    }
+    survey(engine, weir_steady_ms());
+    bool checkpoint =
+        engine->journal.unsaved && weir_upkeep_fits_checkpoint(&engine->upkeep, &engine->journal);
+    if (checkpoint || engine->cursors_due_ms != 0)
+        TRY(commit(engine, checkpoint, err));
+    /* Leave nothing half deleted, and no more checkpoints than are wanted. */
+    for (;;) {
+        struct weir_upkeep_plan plan;
+        TRY(weir_upkeep_plan(&engine->upkeep, &engine->journal, 0, &plan, err));
+        if (!plan.must_commit)
+            return WEIR_OK;
+        TRY(commit(engine, plan.checkpoint, err));
+    }
+}

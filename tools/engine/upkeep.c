@@ -1,0 +1,164 @@
+#include "tools/engine/upkeep.h"
+
+#include <inttypes.h>
+
+#include "storage/log.h"
+#include "storage/space.h"
+#include "tools/report.h"
+
+enum {
+    STORED_PER_INPUT_BYTE = 2, /* an input and its outputs, if they do not compress */
+    COMMIT_OVERHEAD_BYTES = 64 * 1024,
+    /* On a full disk, history that every sink has had makes way for new data, but never this much of it. */
+    HISTORY_BYTES_MIN = 64 << 20,
+    REJECT_SHARES_IN_BUDGET = 10,
+    PAUSE_TOLD_AFTER_MS = 500, /* a shorter one is only a sink catching up */
+    DROP_AFTER_MS = 3000,
+};
+
+static enum weir_status drop_oldest(struct weir_journal *journal, struct weir_hold hold,
+                                    struct weir_error *err)
+{
+    struct weir_cursor *cursor = hold.cursor;
+    struct weir_manifest stretch = {.log_end = hold.until};
+    bool in_resend = weir_cursor_needs(cursor) < cursor->mark.offset;
+    if (in_resend) /* its range is going, so the resend goes too */
+        stretch.log_end = WEIR_MAX(hold.until, cursor->hold_until + 1);
+    uint64_t count, from = cursor->mark.offset, to = stretch.log_end - 1;
+    TRY(weir_log_count_pending(journal->store, &stretch, cursor, UINT64_MAX, &count, err));
+    cursor->mark = (struct weir_mark){.offset = stretch.log_end};
+    if (count == 0)
+        return WEIR_OK;
+
+    struct weir_buffer body = {0}, detail = {0};
+    weir_buffer_add(&body, WEIR_TEXT("{\"sink\":"));
+    weir_json_write_string(&body, cursor->sink);
+    weir_buffer_format(&body, ",\"from\":%" PRIu64 ",\"to\":%" PRIu64 ",\"outputs\":%" PRIu64 "}", from, to,
+                       count);
+    weir_buffer_format(&detail,
+                       "%" PRIu64 " undelivered outputs of offsets %" PRIu64 " to %" PRIu64
+                       " were dropped to make room (storage.whenFull)",
+                       count, from, to);
+    struct weir_reject reject = {cursor->sink, {WEIR_TEXT("dropped"), weir_buffer_text(&detail)}};
+    struct weir_entry entry = {
+        .record = {.kind = WEIR_RECORD_DROPPED, .message.payload = weir_buffer_text(&body)},
+        .rejects = &reject,
+        .reject_count = 1};
+    weir_journal_note(journal, &entry);
+    weir_report("sink \"%.*s\": %s", WEIR_TEXT_ARG(cursor->sink), weir_buffer_string(&detail));
+    weir_buffer_free(&body);
+    weir_buffer_free(&detail);
+    return WEIR_OK;
+}
+
+static void explain_hold(struct weir_upkeep *upkeep, const struct weir_cursor *holder, uint64_t budget)
+{
+    struct weir_text trouble =
+        holder->trouble.size ? holder->trouble : WEIR_TEXT("it is slower than the input");
+    weir_error_set(&upkeep->pause, WEIR_FULL,
+                   "the log is full (%s): sink \"%.*s\" holds it back at offset %" PRIu64
+                   " (%.*s). Mend the sink or raise storage.maxBytes",
+                   weir_size_text(budget).text, WEIR_TEXT_ARG(holder->sink), weir_cursor_needs(holder),
+                   WEIR_TEXT_ARG(trouble));
+}
+
+static void tell(struct weir_upkeep *upkeep, const struct weir_journal *journal, bool paused)
+{
+    int64_t now_ms = weir_steady_ms();
+    if (!paused) {
+        if (upkeep->pause_is_told)
+            weir_report("%s: there is room again; sources have resumed", journal->folder);
+        upkeep->paused_since_ms = 0;
+        upkeep->pause_is_told = false;
+    } else if (upkeep->paused_since_ms == 0) {
+        upkeep->paused_since_ms = now_ms;
+    } else if (!upkeep->pause_is_told && now_ms - upkeep->paused_since_ms >= PAUSE_TOLD_AFTER_MS) {
+        weir_report("%s: %s. Sources are paused; accepted records are safe", journal->folder,
+                    upkeep->pause.message);
+        upkeep->pause_is_told = true;
+    }
+}
+
+static bool may_drop(const struct weir_upkeep *upkeep, const struct weir_cursor *holder)
+{
+    bool is_long =
+        upkeep->paused_since_ms != 0 && weir_steady_ms() - upkeep->paused_since_ms >= DROP_AFTER_MS;
+    return upkeep->drops_oldest && (holder->trouble.size || is_long);
+}
+
+static uint64_t budget_of(struct weir_upkeep *upkeep, struct weir_journal *journal)
+{
+    struct weir_manifest *manifest = &journal->writer.manifest;
+    uint64_t budget = weir_retention_budget(&upkeep->retention, manifest);
+    if (budget > upkeep->retention.max_bytes && !upkeep->growth_is_told) {
+        weir_report(
+            "%s: the state is too large for storage.maxBytes (%s), so the store may grow to %s or more",
+            journal->folder, weir_size_text(upkeep->retention.max_bytes).text, weir_size_text(budget).text);
+        upkeep->growth_is_told = true;
+    }
+    journal->writer.aside_bytes_max = budget / REJECT_SHARES_IN_BUDGET;
+    return budget;
+}
+
+/* Sets `*has_room`; a disk that lacks it is no error. */
+static enum weir_status reserve(struct weir_upkeep *upkeep, struct weir_writer *writer, uint64_t bytes,
+                                uint64_t budget, bool *has_room, struct weir_error *err)
+{
+    enum weir_status status = weir_space_reserve(writer, bytes, budget, err);
+    *has_room = status == WEIR_OK;
+    if (status == WEIR_FULL)
+        upkeep->pause = *err;
+    return status == WEIR_FULL ? WEIR_OK : status;
+}
+
+enum weir_status weir_upkeep_plan(struct weir_upkeep *upkeep, struct weir_journal *journal,
+                                  uint64_t input_bytes, struct weir_upkeep_plan *plan, struct weir_error *err)
+{
+    struct weir_writer *writer = &journal->writer;
+    struct weir_manifest *manifest = &writer->manifest;
+    const struct weir_retention *retention = &upkeep->retention;
+    uint64_t budget = budget_of(upkeep, journal);
+    uint64_t checkpoint_room = weir_retention_checkpoint_room(manifest) + COMMIT_OVERHEAD_BYTES;
+    uint64_t room = input_bytes * STORED_PER_INPUT_BYTE + checkpoint_room;
+    int64_t now_ms = upkeep->times_are_given && manifest->clock.boot_ms < 0 ? manifest->clock.timer_ms
+                                                                            : weir_journal_now_ms(journal);
+
+    bool disk_has_room = true;
+    if (input_bytes > 0)
+        TRY(reserve(upkeep, writer, room, budget, &disk_has_room, err));
+    bool over_budget = writer->usage.used + room > budget;
+    bool needed = over_budget || (!disk_has_room && writer->usage.used > HISTORY_BYTES_MIN);
+
+    /* `usage` tells the truth only once all that was given up has been deleted. */
+    *plan = (struct weir_upkeep_plan){.must_commit =
+                                          weir_retention_thin(retention, manifest) || writer->has_garbage};
+    struct weir_hold hold;
+    enum weir_expiry expiry = plan->must_commit
+                                  ? WEIR_EXPIRY_DONE
+                                  : weir_retention_expire(retention, manifest, needed, now_ms, &hold);
+    plan->has_room = disk_has_room && (!over_budget || expiry == WEIR_EXPIRY_NONE);
+    plan->must_commit = expiry == WEIR_EXPIRY_DONE;
+    if (expiry == WEIR_EXPIRY_HELD && needed) {
+        plan->holder = hold.cursor;
+        plan->dropped = plan->must_commit = may_drop(upkeep, hold.cursor);
+        if (over_budget)
+            explain_hold(upkeep, hold.cursor, budget);
+        if (plan->dropped)
+            TRY(drop_oldest(journal, hold, err));
+    }
+
+    if (expiry == WEIR_EXPIRY_CHECKPOINT ||
+        (!over_budget && weir_retention_wants_checkpoint(retention, manifest, now_ms)))
+        TRY(reserve(upkeep, writer, checkpoint_room, budget, &plan->checkpoint, err));
+    plan->must_commit |= plan->checkpoint;
+    if (input_bytes > 0 && (plan->has_room || !plan->must_commit))
+        tell(upkeep, journal, !plan->has_room);
+    return WEIR_OK;
+}
+
+bool weir_upkeep_fits_checkpoint(struct weir_upkeep *upkeep, struct weir_journal *journal)
+{
+    struct weir_error err;
+    uint64_t room = weir_retention_checkpoint_room(&journal->writer.manifest);
+    return weir_space_reserve(&journal->writer, room, budget_of(upkeep, journal), &err) == WEIR_OK;
+}

@@ -1,0 +1,170 @@
+#include <errno.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "connectors/file/file.h"
+#include "core/topic.h"
+#include "tools/commands.h"
+#include "tools/engine/engine.h"
+
+struct flags {
+    const char *data, *secrets, *input, *topic, *output;
+    bool again;
+    struct weir_list renames, forgets;
+};
+
+static const struct weir_flag flag_table[] = {
+    {"data", WEIR_FLAG_TEXT, offsetof(struct flags, data), "DIR",
+     "The store. Default: $WEIR_DATA, else weir-data beside the first CONFIG."},
+    {"secrets", WEIR_FLAG_TEXT, offsetof(struct flags, secrets), "DIR",
+     "Azure secrets and ConfigMaps. Default: secrets beside the first CONFIG."},
+    {"input", WEIR_FLAG_TEXT, offsetof(struct flags, input), "FILE",
+     "Read envelopes from FILE (- is stdin) instead of every source, and exit once all is delivered."},
+    {"topic", WEIR_FLAG_TEXT, offsetof(struct flags, topic), "TOPIC",
+     "The lines of --input are bare payloads on this topic."},
+    {"again", WEIR_FLAG_SWITCH, offsetof(struct flags, again), NULL,
+     "Read --input from its start, even if it has been read before."},
+    {"output", WEIR_FLAG_TEXT, offsetof(struct flags, output), "FILE",
+     "Write envelopes to FILE (- is stdout) instead of every destination."},
+    {"rename", WEIR_FLAG_LIST, offsetof(struct flags, renames), "OLD=NEW",
+     "Carry stored state over to a renamed FLOW or FLOW/NAME."},
+    {"forget", WEIR_FLAG_LIST, offsetof(struct flags, forgets), "NAME",
+     "Give up the state or undelivered output of a removed FLOW or FLOW/NAME."},
+    {0}};
+
+static enum weir_status check_flags(const struct flags *flags, struct weir_error *err)
+{
+    if (flags->input == NULL && (flags->topic != NULL || flags->again))
+        return weir_fail(err, WEIR_CONFIG, "--%s needs --input", flags->again ? "again" : "topic");
+    const char *fault = flags->topic ? weir_topic_fault(weir_text_of(flags->topic)) : NULL;
+    if (fault != NULL)
+        return weir_fail(err, WEIR_CONFIG, "--topic %s", fault);
+    if (flags->input != NULL && strcmp(flags->input, "-") != 0 && access(flags->input, R_OK) != 0)
+        return weir_fail(err, WEIR_CONFIG, "--input: cannot read %s: %s", flags->input, strerror(errno));
+    for (size_t i = 0; i < flags->renames.count; i++) {
+        const char *rename = flags->renames.items[i], *equals = strchr(rename, '=');
+        if (equals == NULL || equals == rename || equals[1] == '\0')
+            return weir_fail(err, WEIR_CONFIG, "--rename takes OLD=NEW, not \"%s\"", rename);
+    }
+    return WEIR_OK;
+}
+
+/* A trial must not count its messages into production's totals unless that store is named outright. */
+static enum weir_status refuse_live_store(const char *folder, struct weir_error *err)
+{
+    if (!weir_store_exists(folder))
+        return WEIR_OK;
+    struct weir_store *store;
+    struct weir_manifest manifest = {0};
+    TRY(weir_store_open(folder, WEIR_STORE_READ, &store, err));
+    enum weir_status status = weir_store_read_manifest(store, &manifest, err);
+    if (status == WEIR_OK && manifest.live)
+        status = weir_fail(err, WEIR_CONFIG,
+                           "%s belongs to a live run, and --input or --output would change its totals. For a "
+                           "trial, name a new folder with --data; to feed this store, name it with --data",
+                           folder);
+    weir_manifest_free(&manifest);
+    weir_store_close(store);
+    return status;
+}
+
+/* The enabled connectors, or only `replacement` if it has a configuration. */
+static const struct weir_connector_config *choose(const struct weir_connector_config *all, size_t all_count,
+                                                  struct weir_connector_config replacement,
+                                                  struct weir_arena *arena, size_t *count)
+{
+    struct weir_connector_config *chosen = weir_arena_array(arena, all_count + 1, sizeof *chosen);
+    *count = 0;
+    if (replacement.config != NULL)
+        chosen[(*count)++] = replacement;
+    for (size_t i = 0; i < all_count && replacement.config == NULL; i++)
+        if (all[i].enabled)
+            chosen[(*count)++] = all[i];
+    return chosen;
+}
+
+static enum weir_status refuse_loops(const struct weir_engine_setup *setup, struct weir_error *err)
+{
+    for (size_t i = 0; i < setup->source_count; i++)
+        for (size_t j = 0; j < setup->sink_count; j++)
+            if (setup->sources[i].component == &weir_source_file.component &&
+                setup->sinks[j].component == &weir_sink_file.component)
+                TRY(weir_file_refuse_loop(setup->sources[i].config, setup->sinks[j].config, err));
+    return WEIR_OK;
+}
+
+/* Threads inherit the mask, so the signals reach only the descriptor. */
+static int catch_stop_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like any full disk's */
+    int fd = signalfd(-1, &signals, SFD_CLOEXEC);
+    WEIR_ASSERT(fd >= 0);
+    return fd;
+}
+
+static enum weir_status run_config(const struct flags *flags, struct weir_config *config,
+                                   struct weir_error *err)
+{
+    struct weir_file_source_config input = {
+        .path = flags->input, .topic = flags->topic, .again = flags->again};
+    struct weir_file_sink_config output = {.path = flags->output};
+    struct weir_engine_setup setup = {.folder =
+                                          weir_cli_data_folder(flags->data, config->folder, &config->arena),
+                                      .config = config,
+                                      .handover = {flags->renames, flags->forgets},
+                                      .live = flags->input == NULL && flags->output == NULL};
+    setup.sources =
+        choose(config->sources, config->source_count,
+               (struct weir_connector_config){WEIR_INPUT_SOURCE, true, &weir_source_file.component,
+                                              flags->input ? &input : NULL},
+               &config->arena, &setup.source_count);
+    setup.sinks = choose(config->sinks, config->sink_count,
+                         (struct weir_connector_config){WEIR_OUTPUT_SINK, true, &weir_sink_file.component,
+                                                        flags->output ? &output : NULL},
+                         &config->arena, &setup.sink_count);
+    TRY(refuse_loops(&setup, err));
+    if (!setup.live && flags->data == NULL)
+        TRY(refuse_live_store(setup.folder, err));
+
+    setup.stop_fd = catch_stop_signals();
+    enum weir_status status = weir_engine_run(&setup, err);
+    close(setup.stop_fd);
+    return status;
+}
+
+static enum weir_status run(const void *parsed, struct weir_list operands, struct weir_error *err)
+{
+    const struct flags *flags = parsed;
+    TRY(check_flags(flags, err));
+    struct weir_config_request request = {.paths = operands,
+                                          .secrets = flags->secrets,
+                                          .sources_replaced = flags->input != NULL,
+                                          .sinks_replaced = flags->output != NULL};
+    struct weir_config config = {0};
+    enum weir_status status = weir_cli_load_config(request, &config, err);
+    if (status == WEIR_OK)
+        status = run_config(flags, &config, err);
+    weir_config_free(&config);
+    return status;
+}
+
+const struct weir_command weir_command_run = {
+    .name = "run",
+    .operands = "CONFIG...",
+    .operands_min = 1,
+    .operands_max = SIZE_MAX,
+    .summary = "Run the flows.",
+    .details =
+        "CONFIG is files or folders, in weir's own form or Azure's. It runs until SIGTERM or SIGINT, or "
+        "until every source has ended and all is delivered.",
+    .flags = flag_table,
+    .flags_size = sizeof(struct flags),
+    .run = run,
+};
