@@ -232,16 +232,17 @@ static enum weir_status file_connect(void *self, struct weir_error *err)
 {
     struct file_source *source = self;
     struct reading *reading = &source->reading;
-    int64_t patience_ms = reading->fd >= 0 ? reading->patience_ms : 0;
-    file_disconnect(source);
+    int64_t patience_ms = reading->fd >= 0 && !reading->placed ? reading->patience_ms : 0;
     bool standard = weir_path_is_standard(source->config->path);
     int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                       : open(source->config->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int cause = errno;
+    file_disconnect(source); /* only now, since a named pipe with no reader loses what it holds */
     *reading = (struct reading){.fd = fd, .patience_ms = patience_ms, .mark.time_ms = -1};
-    if (fd < 0 && errno == ENOENT && source->follows && !source->link->finite)
+    if (fd < 0 && cause == ENOENT && source->follows && !source->link->finite)
         return wait_for_file(source);
     if (fd < 0 || fstat(fd, &reading->file) != 0)
-        return cannot_read(source, WEIR_CONFIG, errno, err);
+        return cannot_read(source, WEIR_CONFIG, fd < 0 ? cause : errno, err);
     if (S_ISDIR(reading->file.st_mode))
         return cannot_read(source, WEIR_CONFIG, EISDIR, err);
     source->said_missing = false;
@@ -374,16 +375,14 @@ static enum weir_status read_more(struct file_source *source, int timeout_ms, st
     return read_once(source, &reading->at_end, err);
 }
 
-static enum weir_status finish_reading(struct file_source *source, struct weir_inbox *inbox)
+static enum weir_status finish_reading(struct file_source *source, struct weir_inbox *inbox,
+                                       struct weir_error *err)
 {
     if (source->reading.has_slot) {
         struct weir_mark *mark = &source->marks.items[source->reading.slot];
         mark->finished = mark->changed = inbox->position_changed = true;
     }
-    if (!source->follows)
-        return WEIR_END;
-    file_disconnect(source);
-    return WEIR_OK;
+    return source->follows ? file_connect(source, err) : WEIR_END;
 }
 
 static enum weir_status file_poll(void *self, struct weir_inbox *inbox, int timeout_ms,
@@ -402,7 +401,7 @@ static enum weir_status file_poll(void *self, struct weir_inbox *inbox, int time
         TRY(read_more(source, inbox->count > count ? 0 : timeout_ms, err));
         TRY(take_lines(source, inbox, err));
     }
-    return reading->at_end && !inbox->full ? finish_reading(source, inbox) : WEIR_OK;
+    return reading->at_end && !inbox->full ? finish_reading(source, inbox, err) : WEIR_OK;
 }
 
 static void file_seal(void *self, struct weir_inbox *inbox)
