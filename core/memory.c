@@ -31,3 +31,12 @@ void *weir_grow(void *items, size_t *capacity, size_t needed, size_t size)
     *capacity = WEIR_MAX(needed, *capacity * 2);
     return weir_reallocate(items, *capacity, size);
 }
+
+void *weir_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t size)
+{
+    WEIR_ASSERT(needed > *count);
+    char *grown = weir_grow(items, capacity, needed, size);
+    memset(grown + *count * size, 0, (needed - *count) * size);
+    *count = needed;
+    return grown;
+}

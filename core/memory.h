@@ -15,4 +15,8 @@ char *weir_duplicate(struct weir_text text) __attribute__((returns_nonnull));
 /* Makes `items` hold at least `needed` elements, doubling `*capacity`. New elements are not zeroed. */
 void *weir_grow(void *items, size_t *capacity, size_t needed, size_t size);
 
+/* Raises `*count` to `needed`, with zeroed elements. */
+void *weir_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t size)
+    __attribute__((returns_nonnull));
+
 #endif

@@ -1,0 +1,96 @@
+/* Finds the one step that an operator's command is about. */
+#include "core/graph/nodes.h"
+
+struct target {
+    struct weir_text asset_id, flow, step; /* the last two may be empty */
+};
+
+static void note_found(void *found, const struct weir_asset_view *asset)
+{
+    (void)asset;
+    *(bool *)found = true;
+}
+
+static bool holds_asset(const struct weir_node *node, struct weir_text asset_id)
+{
+    bool found = false;
+    node->type->each_asset(node->state, node->name, asset_id, note_found, &found);
+    return found;
+}
+
+static bool is_candidate(const struct weir_node *node, const struct target *target)
+{
+    return node->type->command != NULL &&
+           (target->flow.size == 0 || weir_text_equal(target->flow, node->flow->name)) &&
+           (target->step.size == 0 || weir_text_equal(target->step, node->name) ||
+            weir_text_equal(target->step, weir_name_local(node->name)));
+}
+
+static void reject_unknown(struct weir_walk *walk, const struct target *target, size_t candidates,
+                           const struct weir_node *candidate)
+{
+    bool narrowed = target->flow.size > 0 || target->step.size > 0;
+    if (candidates == 1)
+        weir_walk_reject(walk, candidate, "uninitializedAsset", "step \"%.*s\" has no asset \"%.*s\"",
+                         WEIR_TEXT_ARG(candidate->name), WEIR_TEXT_ARG(target->asset_id));
+    else
+        weir_walk_reject(walk, NULL, "uninitializedAsset", "no step%s has an asset \"%.*s\"",
+                         narrowed ? " that matches the given flow and step" : "",
+                         WEIR_TEXT_ARG(target->asset_id));
+}
+
+/* Rejects the command unless exactly one step fits. */
+static struct weir_node *find_step(struct weir_walk *walk, const struct target *target)
+{
+    const struct weir_node_list *steps = &walk->graph->plan.roles[WEIR_ROLE_STEP];
+    struct weir_node *candidate = NULL, *holder = NULL;
+    size_t candidates = 0, holders = 0;
+    struct weir_buffer names = {0};
+    for (size_t i = 0; i < steps->names.count; i++) {
+        if (!is_candidate(steps->nodes[i], target))
+            continue;
+        candidate = steps->nodes[i];
+        candidates++;
+        if (holds_asset(candidate, target->asset_id)) {
+            holder = candidate;
+            weir_buffer_format(&names, "%s%.*s", holders++ ? ", " : "", WEIR_TEXT_ARG(holder->name));
+        }
+    }
+    if (holders == 0)
+        reject_unknown(walk, target, candidates, candidate);
+    else if (holders > 1)
+        weir_walk_reject(walk, NULL, "ambiguous",
+                         "asset \"%.*s\" is in %zu steps; choose one with --flow and --step: %s",
+                         WEIR_TEXT_ARG(target->asset_id), holders, weir_buffer_string(&names));
+    weir_buffer_free(&names);
+    return holders == 1 ? holder : NULL;
+}
+
+void weir_walk_command(struct weir_walk *walk)
+{
+    struct weir_item item = {.message = walk->entry->record.message};
+    const struct weir_json *body;
+    struct weir_error err;
+    if (weir_item_json(&item, walk->arena, &body, &err) != WEIR_OK) {
+        weir_walk_reject(walk, NULL, "invalid", "%s", err.message);
+        return;
+    }
+    struct target target = {weir_json_string(weir_json_get(body, "assetId")),
+                            weir_json_string(weir_json_get(body, "flow")),
+                            weir_json_string(weir_json_get(body, "step"))};
+    if (target.asset_id.size == 0) {
+        weir_walk_reject(walk, NULL, "invalid", "the command names no asset");
+        return;
+    }
+    struct weir_node *node = find_step(walk, &target);
+    if (node == NULL)
+        return;
+    if (!node->flow->enabled) {
+        weir_walk_reject(walk, node, "disabled", "flow \"%.*s\" is disabled; enable it first",
+                         WEIR_TEXT_ARG(node->flow->name));
+        return;
+    }
+    walk->outcome->routed = true;
+    struct weir_step step = weir_walk_step(walk, node);
+    node->type->command(&step, body);
+}

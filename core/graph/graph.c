@@ -1,0 +1,147 @@
+#include "core/graph/nodes.h"
+
+#include "core/memory.h"
+
+struct weir_graph *weir_graph_open(void)
+{
+    return weir_allocate(1, sizeof(struct weir_graph));
+}
+
+void weir_graph_close(struct weir_graph *graph)
+{
+    if (graph == NULL)
+        return;
+    weir_plan_free(&graph->plan);
+    weir_buffer_free(&graph->scratch);
+    free(graph);
+}
+
+static void hand_over(struct weir_node *from, struct weir_node *to)
+{
+    if (to == NULL || to->type != from->type || to->state != NULL)
+        return;
+    to->state = from->state;
+    from->state = NULL;
+}
+
+/* Returns whether any state left its name. */
+static bool move_renamed(struct weir_plan *old, struct weir_plan *new, const struct weir_json *renames)
+{
+    bool moved = false;
+    WEIR_JSON_EACH (rename, renames) {
+        struct weir_node *from = weir_plan_find(old, WEIR_ROLE_STEP, rename->key);
+        if (from == NULL || from->state == NULL || weir_text_equal(rename->key, rename->text))
+            continue;
+        moved = true;
+        hand_over(from, weir_plan_find(new, WEIR_ROLE_STEP, rename->text));
+        if (from->state != NULL)
+            from->type->close(from->state);
+        from->state = NULL;
+    }
+    return moved;
+}
+
+static void move_state(struct weir_plan *old, struct weir_plan *new)
+{
+    const struct weir_node_list *steps = &new->roles[WEIR_ROLE_STEP];
+    for (size_t i = 0; i < steps->names.count; i++) {
+        struct weir_node *node = steps->nodes[i], *before = weir_plan_find(old, WEIR_ROLE_STEP, node->name);
+        if (node->type->open == NULL)
+            continue;
+        if (before != NULL)
+            hand_over(before, node);
+        if (node->state == NULL)
+            node->state = node->type->open();
+        node->type->configure(node->state, node->config);
+    }
+}
+
+static enum weir_status check_renames(const struct weir_json *renames, struct weir_error *err)
+{
+    bool valid = renames->type == WEIR_JSON_OBJECT;
+    WEIR_JSON_EACH (rename, renames)
+        valid &= rename->type == WEIR_JSON_STRING;
+    return valid ? WEIR_OK : weir_fail(err, WEIR_CONFIG, "\"rename\" must map old names to new ones");
+}
+
+/* Nothing changes until the new plan is known to be good. */
+static enum weir_status replace_plan(struct weir_graph *graph, struct weir_text payload,
+                                     struct weir_arena *arena, bool *changed, struct weir_error *err)
+{
+    struct weir_json *body;
+    if (weir_json_parse(payload, WEIR_PLAN_DEPTH_MAX, arena, &body, NULL, err) != WEIR_OK)
+        return err->status = WEIR_CONFIG;
+    const struct weir_json *written = weir_json_get(body, "plan"), *renames = weir_json_get(body, "rename");
+    if (written == NULL)
+        return weir_fail(err, WEIR_CONFIG, "the configuration record has no plan");
+    if (renames != NULL)
+        TRY(check_renames(renames, err));
+
+    struct weir_buffer text = {0};
+    weir_json_write(&text, written);
+    struct weir_plan plan = {0};
+    enum weir_status status = weir_plan_compile(weir_buffer_text(&text), &plan, err);
+    weir_buffer_free(&text);
+    if (status != WEIR_OK) {
+        weir_plan_free(&plan);
+        return status;
+    }
+    *changed = renames != NULL && move_renamed(&graph->plan, &plan, renames);
+    *changed |= !weir_text_equal(plan.text, graph->plan.text);
+    move_state(&graph->plan, &plan);
+    weir_plan_free(&graph->plan);
+    graph->plan = plan;
+    return WEIR_OK;
+}
+
+enum weir_status weir_graph_step(struct weir_graph *graph, struct weir_entry *entry, struct weir_arena *arena,
+                                 struct weir_outcome *outcome, struct weir_error *err)
+{
+    *outcome = (struct weir_outcome){0};
+    if (weir_record_is_bookkeeping(&entry->record))
+        return WEIR_OK;
+    entry->outputs = NULL;
+    entry->rejects = NULL;
+    entry->output_count = entry->reject_count = 0;
+    graph->walk_count++;
+    struct weir_walk walk = {.graph = graph, .entry = entry, .arena = arena, .outcome = outcome};
+    enum weir_record_kind kind = entry->record.kind;
+    if (kind == WEIR_RECORD_MESSAGE || kind == WEIR_RECORD_RETRY)
+        weir_walk_message(&walk);
+    else if (kind == WEIR_RECORD_COMMAND)
+        weir_walk_command(&walk);
+    else if (kind == WEIR_RECORD_CONFIG)
+        return replace_plan(graph, entry->record.message.payload, arena, &outcome->changed_state, err);
+    return WEIR_OK;
+}
+
+struct weir_text weir_graph_plan(const struct weir_graph *graph)
+{
+    return graph->plan.text;
+}
+
+bool weir_graph_next_owner(const struct weir_graph *graph, size_t *next, struct weir_state_owner *owner)
+{
+    const struct weir_node_list *steps = &graph->plan.roles[WEIR_ROLE_STEP];
+    while (*next < steps->names.count) {
+        const struct weir_node *node = steps->nodes[(*next)++];
+        if (node->state == NULL)
+            continue;
+        *owner =
+            (struct weir_state_owner){node->name, node->type->component.name,
+                                      node->type->count_assets ? node->type->count_assets(node->state) : 0};
+        return true;
+    }
+    return false;
+}
+
+void weir_graph_each_asset(const struct weir_graph *graph, struct weir_text asset_id,
+                           weir_asset_visitor *visit, void *context)
+{
+    const struct weir_node_list *steps = &graph->plan.roles[WEIR_ROLE_STEP];
+    for (size_t i = 0; i < steps->names.count; i++) {
+        const struct weir_node *node = steps->nodes[i];
+        if (node->type->each_asset != NULL)
+            node->type->each_asset(node->state, node->name, asset_id, visit, context);
+    }
+}

@@ -1,0 +1,36 @@
+/* Numbers names, such as asset ids, from 0 in the order that they were added. Zeroed, a table is empty. */
+#ifndef WEIR_CORE_NAME_TABLE_H
+#define WEIR_CORE_NAME_TABLE_H
+
+#include "core/buffer.h"
+
+#define WEIR_NO_NAME UINT32_MAX
+
+struct weir_name_table {
+    uint32_t count;
+    struct weir_buffer bytes; /* the names, end to end */
+    size_t *ends, ends_capacity;
+    struct weir_name_slot *slots;
+    size_t slot_count;
+    uint64_t seed;
+};
+
+/* WEIR_NO_NAME if it was never added. */
+uint32_t weir_name_table_find(const struct weir_name_table *table, struct weir_text name);
+
+/* Copies a name that is neither empty nor in the table, and returns its number. */
+uint32_t weir_name_table_add(struct weir_name_table *table, struct weir_text name);
+
+/* Valid until the next add. */
+static inline struct weir_text weir_name_table_get(const struct weir_name_table *table, uint32_t number)
+{
+    size_t start = number ? table->ends[number - 1] : 0;
+    return (struct weir_text){table->bytes.data + start, table->ends[number] - start};
+}
+
+/* Every number, in byte order of the names. Release it with free(). */
+uint32_t *weir_name_table_sorted(const struct weir_name_table *table);
+
+void weir_name_table_free(struct weir_name_table *table);
+
+#endif

@@ -1,0 +1,82 @@
+/* A step of a flow. To add one, fill in a weir_operator_type and list it in core/operators.c.
+ *
+ * Configuration belongs to the plan and state does not: when the plan is replaced, the state moves to the new
+ * one as it is. So state must not point into configuration, and all of it must be in what `save` writes. */
+#ifndef WEIR_CORE_OPERATOR_H
+#define WEIR_CORE_OPERATOR_H
+
+#include "core/graph.h"
+#include "core/item.h"
+#include "core/options.h"
+#include "core/pack.h"
+
+/* One call of a step. */
+struct weir_step {
+    const void *config;
+    void *state;
+    /* Stamps come from `wall_ms` and durations from `timer_ms`. With `clock_behind`, no device time is in
+     * the future. */
+    const struct weir_record *record;
+    struct weir_arena *arena;    /* lives as long as the record's results */
+    struct weir_buffer *scratch; /* empty at the call, and again after each emit */
+    /* Its `changed_state` is the step's to set, exactly when `save` would now write other bytes. So are
+     * `duplicates` and a command's `reply`. */
+    struct weir_outcome *outcome;
+
+    struct weir_walk *walk; /* the graph's own */
+    struct weir_node *node;
+};
+
+/* Both carry a message through all that follows the step before they return. The first sends `item` as it
+ * is. The second copies `json`, which must be JSON on one line, into a message with the topic and user
+ * properties of `cause`. */
+void weir_step_pass(struct weir_step *step, struct weir_item *item);
+void weir_step_emit(struct weir_step *step, const struct weir_item *cause, struct weir_text json);
+
+/* Keeps the record as a reject. `reason` is a constant. The detail may quote anything: it is made one
+ * printable line. A step that rejects must leave its state alone. */
+void weir_step_reject(struct weir_step *step, const char *reason, const char *format, ...) WEIR_PRINTF(3)
+    __attribute__((cold));
+
+/* The payload as a tree. If it is not JSON, rejects it as `invalid` and returns NULL. */
+const struct weir_json *weir_step_json(struct weir_step *step, struct weir_item *item);
+
+/* The step's full name. */
+struct weir_text weir_step_name(const struct weir_step *step);
+
+/* Where a step saves itself: pack one array of moderate size into `out`, end the row, and so on. */
+struct weir_rows {
+    struct weir_buffer *out;
+    struct weir_pager *pager; /* the graph's own */
+};
+enum weir_status weir_rows_end(struct weir_rows *rows, struct weir_error *err);
+
+struct weir_operator_type {
+    struct weir_component component;
+    /* What it does, as words that follow its name, on one line. */
+    void (*describe)(const void *config, struct weir_buffer *out);
+    void (*apply)(struct weir_step *step, struct weir_item *item);
+
+    /* A step without state leaves out all the rest. New state is empty, and then meets either `configure`
+     * or the saved rows. `configure` is called again for each new plan. */
+    void *(*open)(void);
+    void (*close)(void *state);
+    void (*configure)(void *state, const void *config);
+    enum weir_status (*save)(const void *state, struct weir_rows *rows, struct weir_error *err);
+    /* Sets `*row->failed` if the row makes no sense. */
+    void (*load)(void *state, const void *config, struct weir_items *row);
+
+    /* For a step that keeps totals. `each_asset` is as weir_graph_each_asset, with `name` for the views. */
+    size_t (*count_assets)(const void *state);
+    void (*each_asset)(const void *state, struct weir_text name, struct weir_text asset_id,
+                       weir_asset_visitor *visit, void *context);
+    /* Gets the body of a COMMAND record that names one of its assets. */
+    void (*command)(struct weir_step *step, const struct weir_json *body);
+    /* The topic of a command's output if the configuration alone settles it; otherwise empty. */
+    struct weir_text (*command_topic)(const void *config);
+};
+
+/* Ends with NULL. */
+extern const struct weir_operator_type *const weir_operators[];
+
+#endif

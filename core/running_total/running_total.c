@@ -1,0 +1,22 @@
+#include "core/running_total/running_total.h"
+
+#include "core/running_total/totals.h"
+
+const struct weir_operator_type weir_operator_running_total = {
+    .component = {.name = "runningTotal",
+                  .summary = "Add each reading to its asset's total.",
+                  .options = weir_totals_options,
+                  .config_size = sizeof(struct weir_totals_config),
+                  .check = weir_totals_check},
+    .describe = weir_totals_describe,
+    .apply = weir_totals_apply,
+    .open = weir_totals_open,
+    .close = weir_totals_close,
+    .configure = weir_totals_configure,
+    .save = weir_totals_save,
+    .load = weir_totals_load,
+    .count_assets = weir_totals_count,
+    .each_asset = weir_totals_each,
+    .command = weir_totals_command,
+    .command_topic = weir_totals_command_topic,
+};
