@@ -1,0 +1,90 @@
+/* Azure IoT Operations resources. Each is translated into native options, which keep the places of the fields
+ * that they came from and are then parsed by the native tables. */
+#ifndef WEIR_SCHEMAS_AZURE_H
+#define WEIR_SCHEMAS_AZURE_H
+
+#include "schemas/loader.h"
+
+/* A resource, whichever of the three spellings it had. */
+struct weir_azure_resource {
+    const struct weir_azure_kind *kind;
+    const struct weir_json *name, *body;
+    struct weir_azure_connection *connection; /* an endpoint's: filled in when a flow first uses it */
+};
+
+/* An endpoint as a native connector, without the topics. */
+struct weir_azure_connection {
+    const char *type;
+    struct weir_json *source, *sink;
+};
+
+/* azure.c */
+
+/* The resources of a `kubectl get` or `az ... list` export; NULL for any other document. */
+const struct weir_json *weir_azure_list(const struct weir_json *document);
+bool weir_azure_recognises(const struct weir_json *document);
+
+/* Adds a resource to the loader's endpoints or to `flows`, which are read once all documents are in. */
+enum weir_status weir_azure_collect(struct weir_loader *loader, const struct weir_json *document,
+                                    struct weir_names *flows);
+enum weir_status weir_azure_read_flows(struct weir_loader *loader, const struct weir_names *flows);
+
+/* azure_fields.c: Azure's leniency. Names match in any letter case, and an empty field is absent. */
+
+enum weir_azure_unknown {
+    WEIR_AZURE_REFUSE,
+    WEIR_AZURE_WARN,
+    WEIR_AZURE_REFUSE_MISSPELT, /* and warn of the rest */
+};
+
+/* A row for a field that its reader takes apart, or that has no effect. */
+#define WEIR_AZURE_ANY(field)                      \
+    {                                              \
+        .name = (field), .type = WEIR_OPTION_VALUE \
+    }
+
+const struct weir_json *weir_azure_get(const struct weir_json *object, const char *key);
+
+/* Checks an object, which may be NULL, and gives its fields as the table spells them, with the defaults. */
+enum weir_status weir_azure_fields(struct weir_loader *loader, const struct weir_json *written,
+                                   const struct weir_option *table, enum weir_azure_unknown unknown,
+                                   const struct weir_json **fields);
+
+/* A field that must be there, and be an object or a list. */
+enum weir_status weir_azure_require(struct weir_loader *loader, const struct weir_json *fields,
+                                    const char *key, enum weir_json_type type,
+                                    const struct weir_json **value);
+
+/* Whether a field's text is exactly `text`. */
+bool weir_azure_is(const struct weir_json *fields, const char *key, const char *text);
+
+/* azure_graph.c */
+enum weir_status weir_azure_read_graph(struct weir_loader *loader, const struct weir_azure_resource *graph);
+
+/* azure_artifact.c: makes `node` the step that a Graph node's `artifact` and `configuration` stand for. */
+enum weir_status weir_azure_set_step(struct weir_loader *loader, struct weir_draft_node *node,
+                                     const struct weir_json *artifact, const struct weir_json *configuration);
+
+/* azure_pattern.c: `configuration` is an object of the node's keys, their JSON parsed. */
+enum weir_status weir_azure_running_total(struct weir_loader *loader, const struct weir_json *configuration,
+                                          struct weir_json *options);
+
+/* azure_endpoint.c */
+
+/* Gives `node`, whose routing is set, the endpoint that `reference` names, unless it is replaced. */
+enum weir_status weir_azure_set_connector(struct weir_loader *loader, struct weir_draft_node *node,
+                                          const struct weir_json *reference);
+
+/* The absolute path of the folder that stands for a Secret or a ConfigMap. */
+enum weir_status weir_azure_secret_folder(struct weir_loader *loader, const struct weir_json *reference,
+                                          const char *what, const char **folder);
+
+/* All certificates of a ConfigMap, as one PEM text. */
+enum weir_status weir_azure_certificates(struct weir_loader *loader, const struct weir_json *reference,
+                                         const struct weir_json **pem);
+
+/* azure_mqtt.c */
+enum weir_status weir_azure_mqtt(struct weir_loader *loader, const struct weir_json *settings,
+                                 struct weir_azure_connection *connection);
+
+#endif

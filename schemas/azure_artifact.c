@@ -1,0 +1,82 @@
+/* Which native step runs an artifact. Nothing is fetched, so the registry and the version play no part. */
+#include "schemas/azure.h"
+#include "schemas/document.h"
+
+static const struct weir_option pattern_keys[] = {{.name = "settings"}, {0}};
+
+static const struct artifact {
+    const char *name, *step;
+    const struct weir_option *keys; /* of its configuration */
+    enum weir_status (*translate)(struct weir_loader *loader, const struct weir_json *configuration,
+                                  struct weir_json *options);
+} artifacts[] = {
+    {"graph-running-total", "runningTotal", pattern_keys, weir_azure_running_total},
+};
+
+static const struct weir_option entry_fields[] = {
+    {"key", WEIR_OPTION_TEXT, .required = true}, {"value", WEIR_OPTION_VALUE, .required = true}, {0}};
+
+/* The NAME of REGISTRY:PORT/PATH/NAME:VERSION or PATH/NAME@DIGEST. */
+static struct weir_text artifact_name(struct weir_text reference)
+{
+    const char *slash = memrchr(reference.data, '/', reference.size), *end = reference.data + reference.size;
+    struct weir_text name = {slash ? slash + 1 : reference.data, 0};
+    while (name.data + name.size < end && strchr(":@", name.data[name.size]) == NULL)
+        name.size++;
+    return name;
+}
+
+static enum weir_status find_artifact(struct weir_loader *loader, const struct weir_json *reference,
+                                      const struct artifact **artifact)
+{
+    struct weir_text name = artifact_name(reference->text);
+    const char *known = "";
+    for (size_t i = 0; i < WEIR_COUNT(artifacts); i++) {
+        *artifact = &artifacts[i];
+        if (weir_text_is_like(name, artifacts[i].name))
+            return WEIR_OK;
+        known = weir_arena_format(loader->arena, "%s%s%s", known, i ? ", " : "", artifacts[i].name).data;
+    }
+    const struct weir_json *shown = weir_loader_value(loader, WEIR_JSON_STRING, name, reference);
+    return weir_fail_at(loader->err, reference, "weir does not run the artifact %s; it runs: %s",
+                        weir_quoted_value(loader->arena, shown), known);
+}
+
+/* Azure wants the value as a string that holds JSON. One that is written out as an object means the same. */
+static enum weir_status read_entry(struct weir_loader *loader, const struct weir_json *written,
+                                   const struct artifact *artifact, struct weir_json *configuration)
+{
+    const struct weir_json *fields;
+    TRY(weir_azure_fields(loader, written, entry_fields, WEIR_AZURE_REFUSE, &fields));
+    const struct weir_json *key = weir_json_get(fields, "key"), *value = weir_json_get(fields, "value");
+    struct weir_json *member = weir_json_append(loader->arena, configuration, key->text, key);
+    TRY(weir_options_check_keys(artifact->keys, configuration, loader->err));
+    if (value->type == WEIR_JSON_STRING) {
+        struct weir_json *parsed;
+        TRY(weir_document_read_embedded(value, weir_arena_copy(loader->arena, key->text).data, loader->arena,
+                                        &parsed, loader->err));
+        value = parsed;
+    }
+    *member = *value;
+    member->key = key->text;
+    member->next = NULL;
+    return WEIR_OK;
+}
+
+enum weir_status weir_azure_set_step(struct weir_loader *loader, struct weir_draft_node *node,
+                                     const struct weir_json *artifact, const struct weir_json *configuration)
+{
+    const struct artifact *found;
+    TRY(find_artifact(loader, artifact, &found));
+    struct weir_json *entries = weir_loader_object(loader, artifact);
+    if (configuration != NULL)
+        WEIR_JSON_EACH (entry, configuration)
+            TRY(read_entry(loader, entry, found, entries));
+    struct weir_json *options = weir_loader_object(loader, artifact);
+    TRY(found->translate(loader, entries, options));
+    const struct weir_component *type;
+    TRY(weir_draft_find_type(loader, WEIR_DRAFT_STEP,
+                             weir_loader_value(loader, WEIR_JSON_STRING, weir_text_of(found->step), artifact),
+                             &type));
+    return weir_draft_set_step(loader, node, type, options);
+}

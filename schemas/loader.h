@@ -1,0 +1,119 @@
+/* What the parts of configuration loading share. Each format turns its documents into drafts of flows, and
+ * config.c makes the plan and the list of connectors out of those. */
+#ifndef WEIR_SCHEMAS_LOADER_H
+#define WEIR_SCHEMAS_LOADER_H
+
+#include "schemas/config.h"
+#include "schemas/names.h"
+
+enum {
+    WEIR_CONFIG_BYTES_MAX = 4 << 20, /* of all files together, with what they refer to */
+    WEIR_FLOW_NODES_MAX = 256,
+};
+
+struct weir_loader {
+    const struct weir_config_request *request;
+    struct weir_config *config;
+    struct weir_arena *arena; /* the configuration's */
+    struct weir_error *err;
+    const char *secrets;
+    size_t bytes_read;
+    const struct weir_json *storage; /* as written, once met */
+    struct weir_names flows;         /* of struct weir_draft */
+    struct weir_names endpoints;     /* of struct weir_azure_resource */
+};
+
+enum weir_draft_role {
+    WEIR_DRAFT_SOURCE,
+    WEIR_DRAFT_STEP,
+    WEIR_DRAFT_SINK,
+};
+
+struct weir_draft_node {
+    enum weir_draft_role role;
+    const struct weir_json *name; /* a string, whose place is the node's */
+    /* A step's type, or a connector's unless it is replaced. */
+    const struct weir_component *component;
+    const struct weir_json *options; /* those that go into the plan */
+    struct weir_json *to;
+    const void *config;   /* a connector's, unless it is replaced */
+    struct weir_text url; /* likewise, if it has one */
+};
+
+struct weir_draft {
+    const struct weir_json *name;
+    bool enabled;
+    struct weir_draft_node *nodes;
+    size_t node_count;
+};
+
+/* loader.c */
+
+/* Counts towards WEIR_CONFIG_BYTES_MAX. `at` is what named the file, or NULL. */
+enum weir_status weir_loader_read_file(struct weir_loader *loader, const char *path,
+                                       const struct weir_json *at, struct weir_text *text);
+enum weir_status weir_loader_count_bytes(struct weir_loader *loader, size_t bytes,
+                                         const struct weir_json *at);
+
+void weir_loader_warn(struct weir_loader *loader, const struct weir_json *at, const char *format, ...)
+    WEIR_PRINTF(3);
+
+/* A new value with the place and concealment of `like`. */
+struct weir_json *weir_loader_value(struct weir_loader *loader, enum weir_json_type type,
+                                    struct weir_text text, const struct weir_json *like);
+struct weir_json *weir_loader_object(struct weir_loader *loader, const struct weir_json *like);
+struct weir_json *weir_loader_array(struct weir_loader *loader, const struct weir_json *like);
+
+/* Adds a member, unless `value` is NULL. */
+void weir_loader_set(struct weir_loader *loader, struct weir_json *object, const char *key,
+                     const struct weir_json *value);
+void weir_loader_set_text(struct weir_loader *loader, struct weir_json *object, const char *key,
+                          const char *text, const struct weir_json *like);
+
+/* The table's options in its order and in one spelling, so that the same meaning gives the same plan. */
+struct weir_json *weir_loader_normalise(struct weir_loader *loader, const struct weir_option *options,
+                                        const struct weir_json *written, bool with_defaults);
+
+/* Tests `written` against a table whose values nobody needs parsed; its offsets are not used. */
+enum weir_status weir_loader_validate(struct weir_loader *loader, const struct weir_option *options,
+                                      const struct weir_json *written);
+
+/* substitute.c: replaces ${env:NAME} and ${file:PATH} in every string of a value, in place. */
+enum weir_status weir_substitute(struct weir_loader *loader, const struct weir_json *value);
+
+/* draft.c */
+
+/* `what` is "flow", "step" and so on. */
+enum weir_status weir_check_name(struct weir_loader *loader, const char *what, const struct weir_json *name);
+const char *weir_draft_role_word(enum weir_draft_role role);
+bool weir_draft_is_replaced(const struct weir_loader *loader, enum weir_draft_role role);
+
+/* The source, step or sink called `type`. The error lists those that exist. */
+enum weir_status weir_draft_find_type(struct weir_loader *loader, enum weir_draft_role role,
+                                      const struct weir_json *type, const struct weir_component **component);
+
+enum weir_status weir_draft_open(struct weir_loader *loader, const struct weir_json *name,
+                                 struct weir_draft **draft);
+/* `*node` is valid until the next node is added. */
+enum weir_status weir_draft_add(struct weir_loader *loader, struct weir_draft *draft,
+                                enum weir_draft_role role, const struct weir_json *name,
+                                struct weir_draft_node **node);
+void weir_draft_connect(struct weir_loader *loader, struct weir_draft_node *from, size_t to,
+                        const struct weir_json *at);
+
+/* Each takes native options, already substituted. */
+enum weir_status weir_draft_set_step(struct weir_loader *loader, struct weir_draft_node *node,
+                                     const struct weir_component *type, const struct weir_json *options);
+enum weir_status weir_draft_set_connector(struct weir_loader *loader, struct weir_draft_node *node,
+                                          const struct weir_component *type, const struct weir_json *options);
+
+/* The flow as core/plan.h has it. */
+const struct weir_json *weir_draft_plan(struct weir_loader *loader, const struct weir_draft *draft);
+
+/* native.c */
+enum weir_status weir_native_read(struct weir_loader *loader, const struct weir_json *document);
+
+/* advice.c: warns of flows that are valid but can hardly be what was meant. */
+void weir_advise(struct weir_loader *loader);
+
+#endif

@@ -1,0 +1,37 @@
+/* Named things in sorted order, for finding one or a repeat without comparing every pair. */
+#ifndef WEIR_SCHEMAS_NAMES_H
+#define WEIR_SCHEMAS_NAMES_H
+
+#include "core/json.h"
+
+struct weir_named {
+    struct weir_text name;
+    const void *item;
+    size_t order; /* of adding */
+};
+
+/* Zeroed, it is empty. */
+struct weir_names {
+    struct weir_named *entries;
+    size_t count;
+};
+
+void weir_names_add(struct weir_names *names, struct weir_text name, const void *item,
+                    struct weir_arena *arena);
+
+/* Sorts by name, then by order of adding. Returns the first entry that repeats the one before it, or NULL. */
+const struct weir_named *weir_names_sort(struct weir_names *names);
+
+/* The item of that name, or NULL. The names must be sorted. */
+const void *weir_names_find(const struct weir_names *names, struct weir_text name);
+
+/* An object's members by key, not yet sorted. */
+struct weir_names weir_names_of_members(const struct weir_json *object, struct weir_arena *arena);
+
+/* Users' text in quotes, fit for a message. */
+const char *weir_quoted(struct weir_arena *arena, struct weir_text text);
+
+/* The same for a scalar, unless it is concealed. */
+const char *weir_quoted_value(struct weir_arena *arena, const struct weir_json *value);
+
+#endif
