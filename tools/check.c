@@ -1,0 +1,47 @@
+#include "core/plan.h"
+#include "tools/cli.h"
+#include "tools/print.h"
+
+struct flags {
+    const char *secrets;
+    bool flows_only;
+};
+
+static const struct weir_flag flag_table[] = {
+    {"secrets", WEIR_FLAG_TEXT, offsetof(struct flags, secrets), "DIR",
+     "Azure's Secrets and ConfigMaps. Default: secrets beside the first CONFIG."},
+    {"flows-only", WEIR_FLAG_SWITCH, offsetof(struct flags, flows_only), NULL,
+     "Leave out connection settings, so that no endpoint or secret is needed."},
+    {0}};
+
+static enum weir_status run(const void *given, struct weir_list operands, struct weir_error *err)
+{
+    const struct flags *flags = given;
+    struct weir_config_request request = {.paths = operands,
+                                          .secrets = flags->secrets,
+                                          .sources_replaced = flags->flows_only,
+                                          .sinks_replaced = flags->flows_only};
+    struct weir_config config = {0};
+    enum weir_status status = weir_cli_load_config(request, &config, err);
+    if (status == WEIR_OK) {
+        struct weir_buffer out = {0};
+        weir_plan_describe(config.plan, &out);
+        weir_buffer_format(&out, "The configuration is valid%s.\n",
+                           flags->flows_only ? ", connection settings aside" : "");
+        status = weir_print(&out, err);
+        weir_buffer_free(&out);
+    }
+    weir_config_free(&config);
+    return status;
+}
+
+const struct weir_command weir_command_check = {
+    .name = "check",
+    .operands = "CONFIG...",
+    .operands_min = 1,
+    .operands_max = SIZE_MAX,
+    .summary = "Validate a configuration without connecting, and say what each flow does.",
+    .flags = flag_table,
+    .flags_size = sizeof(struct flags),
+    .run = run,
+};
