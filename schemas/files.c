@@ -85,7 +85,7 @@ const char *weir_path_join(struct weir_arena *arena, const char *folder, const c
     return weir_arena_format(arena, "%s%s%s", folder, folder[size - 1] == '/' ? "" : "/", name).data;
 }
 
-const char *weir_path_folder(struct weir_arena *arena, const char *path)
+const char *weir_path_parent(struct weir_arena *arena, const char *path)
 {
     size_t size = (size_t)(weir_path_name(path) - path);
     return size == 0 ? "." : weir_arena_copy(arena, (struct weir_text){path, WEIR_MAX(size - 1, 1)}).data;

@@ -19,7 +19,7 @@ bool weir_path_is_folder(const char *path);
 const char *weir_path_join(struct weir_arena *arena, const char *folder, const char *name);
 
 /* The parts of "plant/flow.yaml": "plant" (or "."), "flow.yaml", ".yaml" (or nothing). */
-const char *weir_path_folder(struct weir_arena *arena, const char *path);
+const char *weir_path_parent(struct weir_arena *arena, const char *path);
 const char *weir_path_name(const char *path);
 struct weir_text weir_path_extension(const char *path);
 

@@ -32,7 +32,7 @@ static enum weir_status read_variable(struct weir_loader *loader, const struct w
 static enum weir_status read_file(struct weir_loader *loader, const struct weir_json *at, const char *name,
                                   struct weir_text *text)
 {
-    const char *path = weir_path_join(loader->arena, weir_path_folder(loader->arena, at->place->file), name);
+    const char *path = weir_path_join(loader->arena, weir_path_parent(loader->arena, at->place->file), name);
     TRY(weir_loader_read_file(loader, path, at, text));
     *text = weir_without_bom(*text);
     if (text->size > 0 && text->data[text->size - 1] == '\n')

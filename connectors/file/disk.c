@@ -32,12 +32,6 @@ enum weir_status weir_extent_check(int fd, const struct weir_extent *extent)
     return weir_id_equal(now.ending, extent->ending) ? WEIR_OK : WEIR_END;
 }
 
-const char *weir_path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 char *weir_path_folder(const char *path)
 {
     size_t size = (size_t)(weir_path_name(path) - path);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "connectors/link.h"
+#include "schemas/files.h"
 
 /* A file's length at some moment, and a hash of the last bytes before it. */
 struct weir_extent {
@@ -22,8 +23,6 @@ static inline bool weir_path_is_standard(const char *path)
 {
     return strcmp(path, "-") == 0;
 }
-
-const char *weir_path_name(const char *path);
 
 /* Release it with free(). */
 char *weir_path_folder(const char *path);
