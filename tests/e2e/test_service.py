@@ -67,7 +67,7 @@ def test_an_idle_service_commits_nothing(weir):
 
 
 def test_messages_within_one_linger_share_a_commit(weir):
-    weir.configure(storage={"linger": "1h"})
+    weir.configure(storage={"linger": "1m"})
     service = weir.start("run", "flow.yaml", "--input", "-", "--output", "-")
     service.send([reading("kiln", 1, 1)])
     wait_for(lambda: weir.totals() == {"kiln": 1})
