@@ -55,6 +55,18 @@ static bool starts_with_wildcard(struct weir_text rest)
 
 static const char wildcard_hint[] = "an unquoted # starts a comment; for the topic filter, write \"#\"";
 
+/* One that follows a colon joins two lines, so the parser stumbles on the second. */
+static bool is_near_no_break_space(const struct weir_text_cursor *cursor)
+{
+    const char *text = cursor->text.data;
+    size_t start = cursor->offset, end = cursor->offset;
+    for (int lines = 0; start > 0 && lines < 2; start--)
+        lines += text[start - 1] == '\n';
+    while (end < cursor->text.size && text[end] != '\n')
+        end++;
+    return memmem(text + start, end - start, "\xc2\xa0", 2) != NULL;
+}
+
 /* The usual mistakes, for which libyaml's own words point elsewhere. NULL if it is none of them. */
 static const char *guess_mistake(const struct reader *reader)
 {
@@ -66,6 +78,10 @@ static const char *guess_mistake(const struct reader *reader)
         return "inside {...} or [...], a value with ${...} must be in quotes";
     if (weir_text_starts(problem, WEIR_TEXT("\t")))
         return "YAML is indented with spaces, not tabs";
+    if (weir_text_starts(problem, WEIR_TEXT("```")))
+        return "remove the ``` lines that were copied with the text";
+    if (is_near_no_break_space(&cursor))
+        return "retype the spaces on this line and the one before: one is a no-break space";
     if (parser->context == NULL)
         return NULL;
     if (weir_text_starts(context, WEIR_TEXT("*")))

@@ -33,6 +33,8 @@ static const struct bad {
     {"a.yaml", "a:\n\tb: 1", "a.yaml:2:1: ", "not tabs"},
     {"a.yaml", "a: \"hunter2\nb: 1", "a.yaml:2:5: ", "that starts on line 1"},
     {"a.yaml", "a: 1\nb: caf\xe9 x", "a.yaml:2:8: ", "UTF-8"},
+    {"a.yaml", "```yaml\na: 1\n```", "a.yaml:1:1: ", "remove the ``` lines"},
+    {"a.yaml", "a:\u00a0x\nb: 2", "a.yaml:2:2: ", "no-break space"},
     {"a.yaml", "a: {{ x }}", "a.yaml:1:5: ", "a key must be text"},
     {"a.yaml", "%TAG !a! x\n%TAG !b! x\n---\n", "a.yaml:2:1: ", "%TAG"},
     {"a.json", "{\"é\": 1, /* é\n */ \"é\": 2}", "a.json:2:5: ", "given twice"},
