@@ -6,6 +6,10 @@
 
 #include "core/memory.h"
 
+enum {
+    DIGITS_MAX = 20 /* of a 64-bit number */
+};
+
 void weir_buffer_extend(struct weir_buffer *buffer, size_t more)
 {
     buffer->data = weir_grow(buffer->data, &buffer->capacity, WEIR_MAX(buffer->size + more + 1, 64), 1);
@@ -13,13 +17,19 @@ void weir_buffer_extend(struct weir_buffer *buffer, size_t more)
 
 void weir_buffer_add_unsigned(struct weir_buffer *buffer, uint64_t number)
 {
-    char digits[20];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number);
-    weir_buffer_add(buffer, (struct weir_text){digits + first, sizeof digits - first});
+    size_t count = 1;
+    for (uint64_t power = 10; count < DIGITS_MAX && number >= power; power *= 10)
+        count++;
+    char *digits = weir_buffer_room(buffer, count);
+    buffer->size += count;
+    /* Two at a time, since each division waits for the one before. */
+    for (; count >= 2; number /= 100) {
+        unsigned pair = (unsigned)(number % 100);
+        digits[--count] = (char)('0' + pair % 10);
+        digits[--count] = (char)('0' + pair / 10);
+    }
+    if (count > 0)
+        digits[0] = (char)('0' + number);
 }
 
 void weir_buffer_add_signed(struct weir_buffer *buffer, int64_t number)

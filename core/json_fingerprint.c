@@ -41,12 +41,13 @@ static inline uint64_t salted(uint64_t seed, enum kind kind)
     return seed + (uint64_t)kind * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static inline uint64_t hash_text(struct weir_text text, uint64_t seed)
+/* Flattened: a call into XXH3 costs as much as hashing a key does. */
+__attribute__((flatten)) static inline uint64_t hash_text(struct weir_text text, uint64_t seed)
 {
     return XXH3_64bits_withSeed(text.size ? text.data : "", text.size, seed);
 }
 
-static inline uint64_t hash_pair(uint64_t a, uint64_t b, uint64_t seed)
+__attribute__((flatten)) static inline uint64_t hash_pair(uint64_t a, uint64_t b, uint64_t seed)
 {
     uint64_t words[] = {htole64(a), htole64(b)};
     return XXH3_64bits_withSeed(words, sizeof words, seed);

@@ -33,7 +33,9 @@ struct weir_retry_key weir_retry_key(uint32_t asset, struct weir_text id)
     return (struct weir_retry_key){XXH3_64bits(id.data, id.size), asset};
 }
 
-static inline uint64_t hash_key(const struct weir_retry_memory *memory, uint64_t id_hash, uint32_t asset)
+/* Flattened, XXH3 folds down to the few instructions for this one size. */
+__attribute__((flatten)) static inline uint64_t hash_key(const struct weir_retry_memory *memory,
+                                                         uint64_t id_hash, uint32_t asset)
 {
     uint64_t words[] = {id_hash, asset};
     return XXH3_64bits_withSeed(words, sizeof words, memory->seed);

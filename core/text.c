@@ -15,10 +15,21 @@ bool weir_text_is_like(struct weir_text text, const char *string)
     return strlen(string) == text.size && (text.size == 0 || strncasecmp(text.data, string, text.size) == 0);
 }
 
+/* Whether all eight bytes are from 0x20 to 0x7e. The first that is not sets its top bit in a term. */
+static inline bool is_plain_word(const char *bytes)
+{
+    uint64_t word, ones = UINT64_MAX / 0xff;
+    memcpy(&word, bytes, sizeof word);
+    return ((word | (word + ones) | (word - ones * 0x20)) & (ones * 0x80)) == 0;
+}
+
 static bool is_utf8(struct weir_text text, bool allow_controls)
 {
     const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)text.data;
-    for (size_t at = 0; at < text.size;) {
+    size_t at = 0;
+    while (at + sizeof(uint64_t) <= text.size && is_plain_word(text.data + at))
+        at += sizeof(uint64_t);
+    while (at < text.size) {
         if (bytes[at] >= 0x20 && bytes[at] < 0x7f) {
             at++;
             continue;

@@ -27,7 +27,10 @@ static bool next_level(struct levels *levels, struct weir_text *level)
 
 static bool has_wildcard(struct weir_text text)
 {
-    return text.size > 0 && (memchr(text.data, '+', text.size) || memchr(text.data, '#', text.size));
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == '+' || text.data[i] == '#')
+            return true;
+    return false;
 }
 
 static bool is_wildcard(struct weir_text level)
