@@ -71,7 +71,7 @@ static struct weir_text topic_of(const struct weir_step *step, const struct weir
     struct weir_text settled = weir_totals_command_topic(config);
     if (settled.size > 0)
         return settled;
-    if (asset->topic != NULL)
+    if (weir_text_of(asset->topic).size > 0)
         return weir_arena_copy(step->arena, weir_text_of(asset->topic));
     if (config->readings.literal)
         return config->readings.filter;
