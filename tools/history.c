@@ -14,6 +14,7 @@
 enum {
     READ_ATTEMPTS_MAX = 10,
     RECORDS_PER_PROGRESS = 64,
+    GAPS_REPORTED_MAX = 10,
 };
 
 static enum weir_status open_store(struct weir_history *history, struct weir_error *err)
@@ -233,9 +234,21 @@ enum weir_status weir_history_walk(struct weir_store *store, const struct weir_w
     return status;
 }
 
-void weir_history_report_gap(const struct weir_record *gap)
+void weir_gaps_note(struct weir_gaps *gaps, const struct weir_record *gap)
 {
-    weir_report("offsets %" PRIu64 " to %" PRIu64 " are not in the log: %.*s%s%.*s", gap->offset,
-                weir_record_end(gap) - 1, WEIR_TEXT_ARG(gap->fault.reason),
-                gap->fault.detail.size ? ", " : "", WEIR_TEXT_ARG(gap->fault.detail));
+    if (++gaps->count > GAPS_REPORTED_MAX) {
+        gaps->unreported_records += gap->span;
+        return;
+    }
+    struct weir_text detail =
+        gap->fault.detail.size ? gap->fault.detail : WEIR_TEXT("rejects given up for room");
+    weir_report("offsets %" PRIu64 " to %" PRIu64 " are not in the log: %.*s (%.*s)", gap->offset,
+                weir_record_end(gap) - 1, WEIR_TEXT_ARG(gap->fault.reason), WEIR_TEXT_ARG(detail));
+}
+
+void weir_gaps_end(const struct weir_gaps *gaps)
+{
+    if (gaps->unreported_records > 0)
+        weir_report("%" PRIu64 " more records are not in the log; weir inspect rejects lists every gap",
+                    gaps->unreported_records);
 }

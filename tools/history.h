@@ -48,8 +48,13 @@ struct weir_walk {
 enum weir_status weir_history_walk(struct weir_store *store, const struct weir_walk *walk,
                                    struct weir_error *err);
 
-/* Tells the operator which records a GAP record stands for, and why they are gone. */
-void weir_history_report_gap(const struct weir_record *gap);
+/* Tells the operator which records are gone, and why: the first few GAP records one by one, and the rest as
+ * a sum, since a flood of bad messages among good ones leaves millions. Zeroed, it has met none. */
+struct weir_gaps {
+    uint64_t count, unreported_records;
+};
+void weir_gaps_note(struct weir_gaps *gaps, const struct weir_record *gap);
+void weir_gaps_end(const struct weir_gaps *gaps);
 
 /* Finds the rejects that have been fed in again, so that they are shown as such and not retried twice. */
 struct weir_retried;

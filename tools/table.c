@@ -11,7 +11,7 @@ enum {
     HELD_ROWS = 1000,
     CELL_BYTES_MAX = 400,
     /* A longer cell pushes the rest of its own row along, and not every other row too. */
-    WIDTH_MAX = 64,
+    WIDTH_MAX = 120,
 };
 
 /* In terminal columns. `cell` is UTF-8. */

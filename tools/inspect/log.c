@@ -12,6 +12,7 @@ static const struct weir_column columns[] = {
 
 struct listing {
     const struct weir_inspect_flags *flags;
+    struct weir_gaps gaps;
     struct weir_table table;
     struct weir_arena arena;
 };
@@ -41,7 +42,7 @@ static enum weir_status add_row(void *context, const struct weir_entry *entry, s
     const struct weir_record *record = &entry->record;
     weir_arena_reset(&listing->arena);
     if (record->kind == WEIR_RECORD_GAP)
-        weir_history_report_gap(record);
+        weir_gaps_note(&listing->gaps, record);
     if ((!weir_record_has_arrival(record) && !listing->flags->all) ||
         !weir_view_wants_asset(listing->flags, record, &listing->arena))
         return WEIR_OK;
@@ -67,6 +68,7 @@ enum weir_status weir_view_log(const struct weir_inspection *inspection, struct 
                              .visit = add_row,
                              .context = &listing};
     enum weir_status status = weir_history_walk(inspection->store, &walk, err);
+    weir_gaps_end(&listing.gaps);
     weir_arena_free(&listing.arena);
     TRY(weir_table_close(&listing.table, status, err));
     if (listing.table.row_count == 0) {

@@ -18,6 +18,7 @@ struct listing {
     const struct weir_inspect_flags *flags;
     struct weir_retried *retried;
     bool asset_seen;
+    struct weir_gaps gaps;
     struct weir_table table;
     struct weir_arena arena;
 };
@@ -46,7 +47,7 @@ static enum weir_status add_gap(struct listing *listing, const struct weir_recor
 {
     struct weir_reject reject = {.fault = gap->fault};
     if (listing->flags->asset != NULL || !is_wanted(listing->flags, &reject)) {
-        weir_history_report_gap(gap); /* what the filter asks for may have been in it */
+        weir_gaps_note(&listing->gaps, gap); /* what the filter asks for may have been in it */
         return WEIR_OK;
     }
     uint64_t last = weir_record_end(gap) - 1;
@@ -105,6 +106,7 @@ enum weir_status weir_view_rejects(const struct weir_inspection *inspection, str
                              .visit = add_rows,
                              .context = &listing};
     enum weir_status status = weir_history_walk(inspection->store, &walk, err);
+    weir_gaps_end(&listing.gaps);
     weir_arena_free(&listing.arena);
     weir_retried_free(listing.retried);
     TRY(weir_table_close(&listing.table, status, err));

@@ -25,6 +25,7 @@ struct weir_rerun {
     const struct weir_replay *replay;
     struct weir_graph *graph;
     struct weir_names names;
+    struct weir_gaps gaps;
     struct weir_arena arena; /* reset for each record */
     /* Optional: called before the graph takes a record of the range. */
     void (*before)(void *context, const struct weir_record *record);

@@ -137,7 +137,7 @@ static enum weir_status take(void *context, const struct weir_entry *stored, str
     struct weir_rerun *rerun = context;
     bool in_range = stored->record.offset >= rerun->replay->range.start;
     if (stored->record.kind == WEIR_RECORD_GAP)
-        weir_history_report_gap(&stored->record);
+        weir_gaps_note(&rerun->gaps, &stored->record);
     if (weir_record_is_bookkeeping(&stored->record))
         return WEIR_OK;
     if (in_range && rerun->before != NULL)
@@ -164,7 +164,9 @@ enum weir_status weir_rerun_run(struct weir_rerun *rerun, struct weir_error *err
                              .range = {start, replay->range.end},
                              .visit = take,
                              .context = rerun};
-    return weir_history_walk(replay->store, &walk, err);
+    enum weir_status status = weir_history_walk(replay->store, &walk, err);
+    weir_gaps_end(&rerun->gaps);
+    return status;
 }
 
 void weir_rerun_close(struct weir_rerun *rerun)
