@@ -9,6 +9,7 @@ enum {
 /* "$share/GROUP/", or nothing. */
 static struct weir_text share_of(struct weir_text filter)
 {
+    WEIR_ASSERT(filter.data != NULL);
     return (struct weir_text){filter.data, filter.size - weir_filter_unshared(filter).size};
 }
 

@@ -1,8 +1,10 @@
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "mosquitto", "mqtt_peers")
 
 from harness import Weir  # noqa: E402
+from mosquitto import Mosquitto  # noqa: E402
+from mqtt_peers import ScriptedBroker  # noqa: E402
 
 
 @pytest.fixture
@@ -19,3 +21,19 @@ def other_weir(tmp_path_factory):
     bound = Weir(tmp_path_factory.mktemp("other"))
     yield bound
     bound.close()
+
+
+@pytest.fixture
+def mosquitto(tmp_path_factory):
+    """A broker with its ports chosen, for the test to start."""
+    broker = Mosquitto(tmp_path_factory.mktemp("mosquitto"))
+    yield broker
+    broker.stop()
+
+
+@pytest.fixture
+def scripted():
+    """A listening socket on which the test plays the broker."""
+    broker = ScriptedBroker()
+    yield broker
+    broker.close()
