@@ -1,33 +1,15 @@
 /* Publishes a window of outputs at a time, and settles them in order as the broker answers. */
+#include "connectors/mqtt/blame.h"
 #include "connectors/mqtt/client.h"
 #include "connectors/mqtt/mqtt.h"
 #include "connectors/mqtt/properties.h"
 #include "core/memory.h"
 #include "core/topic.h"
 
-enum {
-    STRIKES_MAX = 3
-};
-
-/* Why an output will not be delivered. The texts are constants; without a reason, nothing is wrong. */
-struct verdict {
-    const char *reason, *detail;
-    bool doubtful;
-};
-
 struct flight {
     struct weir_id id;
     int packet_id; /* 0 once there is nothing to wait for */
-    struct verdict verdict;
-};
-
-/* Some brokers answer a message that they will never take by hanging up. When that happens twice with the
- * same output at the front, outputs go one at a time until the one to blame is known. */
-struct suspect {
-    struct weir_id id;
-    unsigned hangups, strikes; /* with it at the front; with it alone */
-    uint64_t singly;           /* how many more outputs go one at a time */
-    struct verdict verdict;    /* for when it is next sent */
+    struct weir_mqtt_verdict verdict;
 };
 
 struct sink {
@@ -36,7 +18,7 @@ struct sink {
     struct weir_arena scratch;
     struct flight *flights; /* a ring of `window` */
     uint64_t window, sent, settled;
-    struct suspect suspect;
+    struct weir_mqtt_blame blame;
 };
 
 static struct flight *flight_at(const struct sink *sink, uint64_t number)
@@ -44,34 +26,14 @@ static struct flight *flight_at(const struct sink *sink, uint64_t number)
     return &sink->flights[number % sink->window];
 }
 
-static struct verdict verdict_of(int reason)
-{
-    switch (reason) {
-    case MQTT_RC_NOT_AUTHORIZED:
-        return (struct verdict){"notAuthorized", "the broker does not allow publishing on this topic", true};
-    case MQTT_RC_UNSPECIFIED:
-    case MQTT_RC_IMPLEMENTATION_SPECIFIC:
-        return (struct verdict){"refused", "the broker refused it and gave no reason", true};
-    case MQTT_RC_TOPIC_NAME_INVALID:
-        return (struct verdict){"invalid", "the broker does not accept this topic", false};
-    case MQTT_RC_PAYLOAD_FORMAT_INVALID:
-        return (struct verdict){"invalid", "the broker finds that the payload is not in its stated format",
-                                false};
-    case MQTT_RC_PACKET_TOO_LARGE:
-        return (struct verdict){"tooLarge", "it is larger than the broker accepts", false};
-    default:
-        return (struct verdict){0};
-    }
-}
-
 static void settle_answered(struct sink *sink)
 {
     for (; sink->settled < sink->sent && flight_at(sink, sink->settled)->packet_id == 0; sink->settled++) {
-        struct verdict verdict = flight_at(sink, sink->settled)->verdict;
+        struct weir_mqtt_verdict verdict = flight_at(sink, sink->settled)->verdict;
         struct weir_fault fault = {weir_text_of(verdict.reason), weir_text_of(verdict.detail)};
         if (verdict.reason != NULL)
             sink->link->refuse(sink->link, sink->settled, fault, verdict.doubtful);
-        sink->suspect.singly -= sink->suspect.singly > 0;
+        weir_mqtt_blame_settled(&sink->blame);
     }
 }
 
@@ -80,10 +42,16 @@ static void on_publish(struct mosquitto *mosquitto, void *owner, int packet_id, 
 {
     (void)mosquitto, (void)properties;
     struct sink *sink = owner;
-    struct verdict verdict = verdict_of(reason);
+    struct weir_mqtt_verdict verdict = weir_mqtt_verdict_of(reason);
     if (reason >= MQTT_RC_UNSPECIFIED && verdict.reason == NULL) {
         weir_error_set(&sink->client.connection.failure, WEIR_UNAVAILABLE, "%s takes no messages for now: %s",
                        sink->client.config->broker, mosquitto_reason_string(reason));
+        return;
+    }
+    if (verdict.reason == NULL && weir_mqtt_blame_taken(&sink->blame)) {
+        weir_error_set(&sink->client.connection.failure, WEIR_UNAVAILABLE,
+                       "%s hangs up on some outputs and takes others; those get a last try",
+                       sink->client.config->broker);
         return;
     }
     for (uint64_t number = sink->settled; number < sink->sent; number++) {
@@ -106,6 +74,7 @@ static void sink_close(void *self)
     struct sink *sink = self;
     weir_mqtt_client_id_release(&sink->client.id);
     weir_arena_free(&sink->scratch);
+    weir_mqtt_blame_free(&sink->blame);
     free(sink->flights);
     free(sink);
 }
@@ -163,7 +132,7 @@ static enum weir_status exchange(struct sink *sink, int timeout_ms, struct weir_
 /* Waits for half the window, so that outputs leave in batches and not one for each answer. */
 static enum weir_status make_room(struct sink *sink, struct weir_error *err)
 {
-    uint64_t window = sink->suspect.singly > 0 ? 1 : sink->window;
+    uint64_t window = weir_mqtt_blame_wants_one_at_a_time(&sink->blame) ? 1 : sink->window;
     if (sink->sent - sink->settled < window)
         return WEIR_OK;
     while (sink->sent - sink->settled > window / 2) {
@@ -201,29 +170,28 @@ static bool age(struct weir_message *message, int64_t arrived_ms)
     return true;
 }
 
-static struct verdict prepare(struct sink *sink, const struct weir_delivery *delivery,
-                              struct weir_mqtt_properties *properties)
+static struct weir_mqtt_verdict prepare(struct sink *sink, const struct weir_delivery *delivery,
+                                        struct weir_mqtt_properties *properties)
 {
     const struct weir_mqtt_config *config = sink->client.config;
     struct weir_message message = *delivery->message;
-    struct verdict earlier = sink->suspect.verdict;
-    if (earlier.reason != NULL && weir_id_equal(sink->suspect.id, delivery->id)) {
-        sink->suspect.verdict = (struct verdict){0}; /* if it is sent again, it gets another try */
+    struct weir_mqtt_verdict earlier = weir_mqtt_blame_judge(&sink->blame, delivery->id);
+    if (earlier.reason != NULL)
         return earlier;
-    }
     if (!age(&message, delivery->wall_ms))
-        return (struct verdict){"expired", "its message expiry passed before it could be sent", false};
+        return (struct weir_mqtt_verdict){"expired", "its message expiry passed before it could be sent",
+                                          false};
     if (weir_topic_fault(message.topic) != NULL)
-        return (struct verdict){"invalid", "its topic is not one that MQTT can publish on", false};
+        return (struct weir_mqtt_verdict){"invalid", "its topic is not one that MQTT can publish on", false};
     const char *fault = config->version == WEIR_MQTT_5
                             ? weir_mqtt_properties_write(properties, &message, delivery->id, &sink->scratch)
                             : NULL;
     if (fault != NULL)
-        return (struct verdict){"invalid", fault, false};
+        return (struct weir_mqtt_verdict){"invalid", fault, false};
     if (packet_bytes(config, &message, properties) >
         WEIR_MIN(sink->client.connection.terms.packet_bytes_max, MQTT_MAX_PAYLOAD))
-        return verdict_of(MQTT_RC_PACKET_TOO_LARGE);
-    return (struct verdict){0};
+        return weir_mqtt_verdict_of(MQTT_RC_PACKET_TOO_LARGE);
+    return (struct weir_mqtt_verdict){0};
 }
 
 static enum weir_status publish(struct sink *sink, const struct weir_message *message,
@@ -268,35 +236,14 @@ static enum weir_status sink_settle(void *self, int timeout_ms, struct weir_prog
     return status;
 }
 
-static void note_hangup(struct sink *sink)
-{
-    struct suspect *suspect = &sink->suspect;
-    struct weir_id front = flight_at(sink, sink->settled)->id;
-    uint64_t unsettled = sink->sent - sink->settled;
-    int reason = sink->client.connection.reason;
-    struct verdict stated = verdict_of(reason);
-    bool about_a_message = reason == 0 || stated.reason != NULL || reason == MQTT_RC_MALFORMED_PACKET ||
-                           reason == MQTT_RC_PROTOCOL_ERROR || reason == MQTT_RC_RETAIN_NOT_SUPPORTED;
-    if (!about_a_message)
-        return;
-    if (!weir_id_equal(suspect->id, front))
-        *suspect = (struct suspect){.id = front, .singly = suspect->singly};
-    if (++suspect->hangups > 1 || reason != 0)
-        suspect->singly = WEIR_MAX(suspect->singly, unsettled);
-    if (unsettled > 1)
-        return;
-    if (stated.reason != NULL)
-        suspect->verdict = stated;
-    else if (++suspect->strikes >= STRIKES_MAX)
-        suspect->verdict = (struct verdict){
-            "refused", "the broker hangs up whenever it is sent; it may be too large or not allowed", true};
-}
-
 static void sink_disconnect(void *self)
 {
     struct sink *sink = self;
     if (sink->client.connection.closed_by_peer && sink->settled < sink->sent)
-        note_hangup(sink);
+        weir_mqtt_blame_hangup(&sink->blame, flight_at(sink, sink->settled)->id, sink->sent - sink->settled,
+                               sink->client.connection.reason);
+    else
+        weir_mqtt_blame_ended(&sink->blame);
     weir_mqtt_disconnect(&sink->client);
 }
 

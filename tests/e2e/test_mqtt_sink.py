@@ -99,13 +99,25 @@ def test_the_brokers_packet_limit_is_met_to_the_byte(weir, mosquitto):
     assert "the connection" not in service.stderr
 
 
-def test_a_message_that_makes_the_broker_hang_up_does_not_block_the_rest(weir, mosquitto):
+def test_messages_that_make_the_broker_hang_up_do_not_block_the_rest(weir, mosquitto):
     seen = mosquitto.start("max_packet_size 300").subscribe("out")
 
-    start_publishing(weir, mosquitto, [1, "x" * 1000, 2], version="3.1.1")
+    start_publishing(weir, mosquitto, [1, "x" * 1000, "y" * 1000, 2], version="3.1.1")
 
-    assert reasons(weir, 1) == ["refused"]
+    assert reasons(weir, 2) == ["refused", "refused"]
     wait_for(lambda: {message.payload for message in list(seen.messages)} == {b"1", b"2"}, "the others")
+
+
+def test_a_broker_that_hangs_up_on_everything_until_it_is_mended_costs_no_output(weir, scripted):
+    start_publishing(weir, scripted, [1, 2, 3], version="3.1.1")
+    while (client := accept(scripted)) and (first := client.published())[1] == b"1":
+        client.hang_up()
+
+    client.send(packet(PUBACK, first[0]))
+
+    client = accept(scripted)
+    assert [client.answer() for _ in range(3)] == [b"1", b"2", b"3"]
+    assert weir.inspect("rejects") == []
 
 
 def test_a_property_that_mqtt_cannot_carry_is_a_reject(weir, mosquitto):
