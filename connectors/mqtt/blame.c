@@ -45,8 +45,14 @@ struct weir_mqtt_verdict weir_mqtt_blame_judge(struct weir_mqtt_blame *blame, st
     return blame->held;
 }
 
-bool weir_mqtt_blame_taken(struct weir_mqtt_blame *blame)
+bool weir_mqtt_blame_answered(struct weir_mqtt_blame *blame, struct weir_id id,
+                              struct weir_mqtt_verdict verdict)
 {
+    blame->refused = id;
+    blame->refusal = verdict.doubtful ? verdict : (struct weir_mqtt_verdict){0};
+    blame->refusal.doubtful &= blame->last_call == 0;
+    if (verdict.reason != NULL)
+        return false;
     size_t passed = blame->passed;
     blame->last_call = WEIR_MAX(blame->last_call, passed);
     blame->aside_count = blame->passed = 0;
@@ -67,35 +73,53 @@ static struct weir_mqtt_verdict verdict_of_hangup(int code)
     return weir_mqtt_verdict_of(code);
 }
 
+static void suspect(struct weir_mqtt_blame *blame, struct weir_id id)
+{
+    if (weir_id_equal(blame->front, id))
+        return;
+    blame->front = id;
+    blame->hangups = blame->strikes = 0;
+    blame->condemned = (struct weir_mqtt_verdict){0};
+}
+
+static void convict(struct weir_mqtt_blame *blame, struct weir_mqtt_verdict verdict)
+{
+    if (!verdict.doubtful) {
+        blame->condemned = verdict;
+        return;
+    }
+    blame->aside =
+        weir_grow(blame->aside, &blame->aside_capacity, blame->aside_count + 1, sizeof *blame->aside);
+    blame->aside[blame->aside_count++] = blame->front;
+    blame->held = verdict;
+}
+
 void weir_mqtt_blame_hangup(struct weir_mqtt_blame *blame, struct weir_id front, uint64_t unsettled, int code)
 {
     struct weir_mqtt_verdict verdict = verdict_of_hangup(code);
+    if (blame->refusal.reason != NULL) {
+        suspect(blame, blame->refused);
+        convict(blame, blame->refusal);
+    } else if (unsettled == 0 || verdict.reason == NULL) {
+        weir_mqtt_blame_ended(blame);
+    } else {
+        suspect(blame, front);
+        if (++blame->hangups > 1 || code != 0)
+            blame->singly = WEIR_MAX(blame->singly, unsettled);
+        verdict.doubtful &= blame->last_call == 0;
+        if (unsettled == 1 &&
+            (!verdict.doubtful || ++blame->strikes >= STRIKES_MAX || blame->aside_count > 0))
+            convict(blame, verdict);
+    }
     blame->passed = 0;
-    if (verdict.reason == NULL)
-        return;
-    if (!weir_id_equal(blame->front, front)) {
-        blame->front = front;
-        blame->hangups = blame->strikes = 0;
-        blame->condemned = (struct weir_mqtt_verdict){0};
-    }
-    if (++blame->hangups > 1 || code != 0)
-        blame->singly = WEIR_MAX(blame->singly, unsettled);
-    if (unsettled > 1)
-        return;
-    if (!verdict.doubtful || blame->last_call > 0) {
-        blame->condemned = verdict;
-        blame->condemned.doubtful = false;
-    } else if (++blame->strikes >= STRIKES_MAX || blame->aside_count > 0) {
-        blame->aside = weir_grow(blame->aside, &blame->aside_capacity, blame->aside_count + 1, sizeof front);
-        blame->aside[blame->aside_count++] = front;
-        blame->held = verdict;
-    }
+    blame->refusal = (struct weir_mqtt_verdict){0};
 }
 
 /* Nothing showed that the broker takes others, so those set aside are tried again. */
 void weir_mqtt_blame_ended(struct weir_mqtt_blame *blame)
 {
     blame->aside_count = blame->passed = 0;
+    blame->refusal = (struct weir_mqtt_verdict){0};
 }
 
 void weir_mqtt_blame_free(struct weir_mqtt_blame *blame)

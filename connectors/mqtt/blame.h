@@ -2,7 +2,7 @@
  * all, and so does a bad link. This finds out which it is, over several connections:
  *
  *   1. After two hang-ups with the same output at the front, outputs go one at a time.
- *   2. One that meets three hang-ups alone is set aside, and the next is tried.
+ *   2. One that meets three hang-ups alone, or a refusal and a hang-up, is set aside, and the next is tried.
  *   3. If a later one gets through, those set aside are tried once more, in case the broker was just mended.
  *      Only a hang-up then condemns them.
  *
@@ -22,6 +22,10 @@ struct weir_mqtt_verdict {
 struct weir_mqtt_verdict weir_mqtt_verdict_of(int code);
 
 struct weir_mqtt_blame {
+    /* The broker's latest answer on this connection, if that was a doubtful refusal. */
+    struct weir_mqtt_verdict refusal;
+    struct weir_id refused;
+
     struct weir_id front;
     unsigned hangups, strikes; /* with `front` at the front; with it alone */
     struct weir_mqtt_verdict condemned;
@@ -39,12 +43,14 @@ bool weir_mqtt_blame_wants_one_at_a_time(const struct weir_mqtt_blame *blame);
 /* Asked of each output in turn. With a reason, it is not to be sent. */
 struct weir_mqtt_verdict weir_mqtt_blame_judge(struct weir_mqtt_blame *blame, struct weir_id id);
 
-/* The broker took an output. True if the sink must not settle it, but connect again for step 3. */
-bool weir_mqtt_blame_taken(struct weir_mqtt_blame *blame);
+/* The broker took or refused an output. True if the sink must not settle it, but connect again for step 3. */
+bool weir_mqtt_blame_answered(struct weir_mqtt_blame *blame, struct weir_id id,
+                              struct weir_mqtt_verdict verdict);
 
 void weir_mqtt_blame_settled(struct weir_mqtt_blame *blame);
 
-/* The broker hung up on `unsettled` outputs from `front` on. `code` is that of its DISCONNECT, or 0. */
+/* The broker hung up on `unsettled` outputs, if any, from `front` on. `code` is that of its DISCONNECT, or 0.
+ */
 void weir_mqtt_blame_hangup(struct weir_mqtt_blame *blame, struct weir_id front, uint64_t unsettled,
                             int code);
 

@@ -37,31 +37,33 @@ static void settle_answered(struct sink *sink)
     }
 }
 
+static struct flight *find_flight(const struct sink *sink, int packet_id)
+{
+    for (uint64_t number = sink->settled; number < sink->sent; number++)
+        if (flight_at(sink, number)->packet_id == packet_id)
+            return flight_at(sink, number);
+    return NULL;
+}
+
 static void on_publish(struct mosquitto *mosquitto, void *owner, int packet_id, int reason,
                        const mosquitto_property *properties)
 {
     (void)mosquitto, (void)properties;
     struct sink *sink = owner;
+    struct weir_error *failure = &sink->client.connection.failure;
+    const char *broker = sink->client.config->broker;
     struct weir_mqtt_verdict verdict = weir_mqtt_verdict_of(reason);
-    if (reason >= MQTT_RC_UNSPECIFIED && verdict.reason == NULL) {
-        weir_error_set(&sink->client.connection.failure, WEIR_UNAVAILABLE, "%s takes no messages for now: %s",
-                       sink->client.config->broker, mosquitto_reason_string(reason));
+    struct flight *flight = find_flight(sink, packet_id);
+    if (flight == NULL)
         return;
-    }
-    if (verdict.reason == NULL && weir_mqtt_blame_taken(&sink->blame)) {
-        weir_error_set(&sink->client.connection.failure, WEIR_UNAVAILABLE,
-                       "%s hangs up on some outputs and takes others; those get a last try",
-                       sink->client.config->broker);
-        return;
-    }
-    for (uint64_t number = sink->settled; number < sink->sent; number++) {
-        struct flight *flight = flight_at(sink, number);
-        if (flight->packet_id == packet_id) {
-            flight->packet_id = 0;
-            flight->verdict = verdict;
-            return;
-        }
-    }
+    if (reason >= MQTT_RC_UNSPECIFIED && verdict.reason == NULL)
+        weir_error_set(failure, WEIR_UNAVAILABLE, "%s takes no messages for now: %s", broker,
+                       mosquitto_reason_string(reason));
+    else if (weir_mqtt_blame_answered(&sink->blame, flight->id, verdict))
+        weir_error_set(failure, WEIR_UNAVAILABLE, "%s hangs up on some outputs, which now get a last try",
+                       broker);
+    else
+        *flight = (struct flight){.id = flight->id, .verdict = verdict};
 }
 
 static void set_callbacks(struct mosquitto *mosquitto)
@@ -239,7 +241,7 @@ static enum weir_status sink_settle(void *self, int timeout_ms, struct weir_prog
 static void sink_disconnect(void *self)
 {
     struct sink *sink = self;
-    if (sink->client.connection.closed_by_peer && sink->settled < sink->sent)
+    if (sink->client.connection.closed_by_peer && sink->sent > 0)
         weir_mqtt_blame_hangup(&sink->blame, flight_at(sink, sink->settled)->id, sink->sent - sink->settled,
                                sink->client.connection.reason);
     else

@@ -113,7 +113,7 @@ class Mosquitto:
     def start(self, *settings, anonymous=True):
         (self.folder / "mosquitto.conf").write_text("\n".join([
             f"user {getpass.getuser()}", f"allow_anonymous {str(anonymous).lower()}", "set_tcp_nodelay true",
-            "max_queued_messages 0", f"persistence_location {self.folder}/",
+            "max_queued_messages 1000000", f"persistence_location {self.folder}/",
             f"listener {self.plain_port} 127.0.0.1", f"listener {self.port} 127.0.0.1", *settings, ""]))
         program = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
         with open(self.folder / "log", "wb") as log:

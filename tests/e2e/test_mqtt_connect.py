@@ -103,8 +103,8 @@ def test_the_name_is_sent_and_one_tls_record_may_hold_more_than_a_window(weir, s
     with context.wrap_socket(peer, server_side=True) as secured:
         client = Connection(secured)
         client.send(client.connack(), *(client.message(number, number) for number in range(1, 11)))
-        client.grant()
         assert client.acks(10) == list(range(1, 11))
+        client.grant()
         client.send(*(client.message(number, number) for number in range(11, 31)))
         assert client.acks(20) == list(range(11, 31))
 

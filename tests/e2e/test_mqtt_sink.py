@@ -130,14 +130,16 @@ def test_a_property_that_mqtt_cannot_carry_is_a_reject(weir, mosquitto):
     assert reasons(weir, 2) == ["invalid", "invalid"]
 
 
-def test_a_denied_topic_is_a_reject_when_others_get_through(weir, mosquitto):
+@pytest.mark.parametrize("queue", [1000, pytest.param(0, id="the broker also hangs up")])
+def test_a_denied_topic_is_a_reject_when_others_get_through(weir, mosquitto, queue):
     acl = weir.write("acl", "topic readwrite open\n")
-    seen = mosquitto.start(f"acl_file {acl}").subscribe("open")
+    seen = mosquitto.start(f"acl_file {acl}", f"max_queued_messages {queue}").subscribe("open")
 
-    start_publishing(weir, mosquitto, [envelope("closed", 1), envelope("open", 2)], topic="${inputTopic}")
+    start_publishing(weir, mosquitto, [envelope("closed", 1), envelope("closed", 2), envelope("open", 3)],
+                     topic="${inputTopic}")
 
-    assert seen.payloads(1)[0] == b"2"
-    assert reasons(weir, 1) == ["notAuthorized"]
+    assert seen.payloads(1)[0] == b"3"
+    assert reasons(weir, 2) == ["notAuthorized", "notAuthorized"]
 
 
 def test_outputs_wait_while_every_one_is_denied(weir, scripted):
@@ -145,7 +147,6 @@ def test_outputs_wait_while_every_one_is_denied(weir, scripted):
     client = accept(scripted)
 
     assert client.answer(135) == b"1"
-    client.hang_up()
 
     assert accept(scripted).answer() == b"1"
     assert weir.inspect("rejects") == []
