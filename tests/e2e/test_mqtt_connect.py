@@ -197,3 +197,25 @@ def test_a_sink_cannot_take_the_sources_client_id(weir, mosquitto):
 
     assert "same client id" in weir.run("run", weir.write("flow.yaml", config), status=2).stderr
     assert "gateway" not in mosquitto.log
+
+
+def test_an_azure_endpoint_with_a_secret_and_a_config_map(weir, mosquitto, pki):
+    broker = start_tls(mosquitto, pki, "require_certificate true")
+    for key, name in {"client/client_cert.pem": "client.pem", "client/client_key.pem": "client.key",
+                      "client/client_intermediate_certs.pem": "intermediate.pem",
+                      "trust/a": "stranger.pem", "trust/b": "root.pem"}.items():
+        weir.write(f"azure/secrets/{key}", (pki / name).read_text())
+    weir.write("azure/default.json", {"endpointType": "Mqtt", "mqttSettings": {
+        "host": f"localhost:{broker.port}", "tls": {"trustedCaCertificateConfigMapRef": "trust"},
+        "sessionExpirySeconds": 3600, "retain": "Never", "clientIdPrefix": "plant",
+        "authentication": {"method": "X509Certificate", "x509CertificateSettings": {"secretRef": "client"}}}})
+    weir.write("azure/relay.json", {"nodes": [
+        {"name": "a", "nodeType": "Source",
+         "sourceSettings": {"endpointRef": "default", "dataSources": ["in"]}},
+        {"name": "b", "nodeType": "Destination",
+         "destinationSettings": {"endpointRef": "default", "dataDestination": "out"}},
+    ], "nodeConnections": [{"from": {"name": "a"}, "to": {"name": "b"}}]})
+    client = broker.subscribe("out")
+    weir.start("run", "azure").wait_for_line("subscribed to")
+    client.publish("in", [7])
+    assert client.payloads(1) == [b"7"]
