@@ -19,6 +19,11 @@ static size_t width_of(const char *cell)
 {
     size_t width = 0;
     while (*cell != '\0') {
+        if ((unsigned char)*cell < 0x80) { /* nearly all of it, and never a control character */
+            width++;
+            cell++;
+            continue;
+        }
         utf8proc_int32_t code;
         utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)cell, -1, &code);
         WEIR_ASSERT(size > 0);

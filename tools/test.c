@@ -88,10 +88,9 @@ const struct weir_command weir_command_test = {
     .operands_min = 1,
     .operands_max = SIZE_MAX,
     .summary = "Run test cases: given inputs must give the expected outputs.",
-    .details =
-        "A CASE is a folder with a configuration, input.jsonl and expected.jsonl, or a folder of such\n"
-        "folders. Its case.json may give the number of rejects, as {\"rejected\": 2}; otherwise there\n"
-        "must be none. Nothing is connected to or stored.",
+    .details = "A CASE is a folder with a configuration, input.jsonl and expected.jsonl, or a folder of such "
+               "folders. Its case.json may give the number of rejects, as {\"rejected\": 2}; otherwise there "
+               "must be none. Nothing is connected to or stored.",
     .flags = flag_table,
     .flags_size = sizeof(struct flags),
     .run = run,
