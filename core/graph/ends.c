@@ -33,7 +33,7 @@ enum weir_status weir_intake_read(const struct weir_json *options, struct weir_a
     struct intake_options read = {0};
     TRY(weir_options_parse(intake_options, options, arena, &read, err));
     const struct weir_json *list = weir_json_get(options, "topics");
-    if (read.topics.items != NULL && read.topics.count == 0)
+    if (read.topics.count == 0 && read.topics.items != NULL)
         return weir_fail_at(err, list, "\"topics\" must not be an empty list");
     intake->filters = weir_arena_array(arena, read.topics.count + 1, sizeof *intake->filters);
     const struct weir_json *element = list ? list->first : NULL;
