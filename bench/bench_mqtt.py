@@ -38,7 +38,7 @@ def start_broker(folder: Path) -> tuple[Process, int]:
 
 
 def client(program: str, port: int, topic: str) -> list[str]:
-    return [program, "-h", "127.0.0.1", "-p", str(port), "-q", "1", "-t", topic]
+    return [program, "-h", "127.0.0.1", "-p", str(port), "--nodelay", "-q", "1", "-t", topic]
 
 
 def publish(folder: Path, port: int, lines: list[str], contestant: Process) -> None:
