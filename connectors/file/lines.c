@@ -139,6 +139,10 @@ const char *weir_line_foreign_format(struct weir_text first_line)
         return "is compressed with gzip; unpack it first";
     if (weir_text_starts(first_line, WEIR_TEXT("PK\x03\x04")))
         return "is a zip archive or a workbook, not lines of text";
+    if (weir_text_is(first_line, "["))
+        return "is a JSON array; write one message a line, as `jq -c '.[]'` does";
+    if (memmem(first_line.data, first_line.size, "}\r{", 3) != NULL)
+        return "ends its lines with CR alone; save it with LF or CRLF";
     return NULL;
 }
 

@@ -46,7 +46,7 @@ ssize_t weir_lines_fill(struct weir_lines *lines, int fd);
 /* Takes the next line that is not blank. A last line without a newline is taken only `at_end`. */
 bool weir_lines_next(struct weir_lines *lines, bool at_end, struct weir_line *line);
 
-/* If a file's first line shows that it is not UTF-8 text, says what it is and what to do. Otherwise NULL. */
+/* If a file's first line shows that it is not JSON Lines, says what it is and what to do. Otherwise NULL. */
 const char *weir_line_foreign_format(struct weir_text first_line);
 
 void weir_lines_free(struct weir_lines *lines);

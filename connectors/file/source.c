@@ -163,7 +163,9 @@ static void announce(const struct file_source *source, const struct weir_mark_se
 {
     const struct weir_link *link = source->link;
     uint64_t next = search->end.number + 1;
-    if (!search->found)
+    if (source->lines.place.count == 0)
+        link->notice(link, "%s is empty", source->shown);
+    else if (!search->found)
         link->notice(link, "%s is new: reading it from the start", source->shown);
     else if (source->again)
         link->notice(link, "%s was read before: reading it again from the start", source->shown);

@@ -87,8 +87,10 @@ def test_how_a_file_was_saved_changes_nothing(weir, other_weir, save, topic):
     (lambda text: text.encode("utf-16-le"), "UTF-16"),
     (lambda text: text.encode("utf-16-be"), "UTF-16"),
     (lambda text: gzip.compress(text.encode(), mtime=0), "gzip"),
+    (lambda text: text.replace("\n", "\r").encode(), "CR alone"),
+    (lambda text: ("[\n" + ",\n".join(text.splitlines()) + "\n]\n").encode(), "JSON array"),
 ])
-def test_a_file_that_is_not_utf8_text_is_one_error(weir, encode, cause):
+def test_a_file_that_is_not_json_lines_is_one_error(weir, encode, cause):
     content = encode(to_lines(numbered(1, 2, 3)))
     assert load(weir, content, status=2).stderr.count(cause) == 1
     piped = weir.run("run", "flow.yaml", "--input", "-", "--output", "-", stdin=content, status=2)
@@ -155,6 +157,7 @@ def test_an_input_that_cannot_be_read_is_named(weir, path, cause):
 
 def test_a_file_is_known_by_its_content(weir):
     for name, numbers, new, notice in [
+        ("a", (), [], "is empty"),
         ("a", (1, 2), [1, 2], "is new"),
         ("a", (1, 2), [], "--again"),
         ("b", (7, 8), [7, 8], "is new"),
