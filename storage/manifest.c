@@ -199,7 +199,7 @@ void weir_manifest_add_cursor(struct weir_manifest *manifest, struct weir_text s
         extended(&manifest->arena, manifest->cursors, manifest->cursor_count, sizeof *manifest->cursors);
     manifest->cursors[manifest->cursor_count++] =
         (struct weir_cursor){.sink = weir_arena_copy(&manifest->arena, sink),
-                             .mark = {manifest->log_end},
+                             .mark.offset = manifest->log_end,
                              .since = manifest->log_end};
 }
 

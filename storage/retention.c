@@ -1,7 +1,7 @@
 #include "storage/retention.h"
 
 enum {
-    CHECKPOINTS_IN_BUDGET = 4, /* the newest two, room for the next, and about as much log */
+    CHECKPOINTS_IN_BUDGET = 4,   /* the newest two, room for the next, and about as much log */
     LOG_PER_CHECKPOINT = 3,      /* bytes of log for each byte of checkpoint written */
     LOG_PER_KEPT_CHECKPOINT = 8, /* and for each that is kept */
     STRETCHES_IN_BUDGET = 16,

@@ -9,7 +9,8 @@ from harness import ROOT, wait_for
 
 def test_the_pipeline_runs_as_written(weir, mosquitto):
     broker = mosquitto.start()
-    readme = (ROOT / "README.md").read_text().replace("1883", str(broker.port)).replace("localhost", "127.0.0.1")
+    readme = (ROOT / "README.md").read_text()
+    readme = readme.replace("1883", str(broker.port)).replace("localhost", "127.0.0.1")
     weir.write("flow.yaml", re.search(r"```yaml\n(.*?)```", readme, re.DOTALL)[1])
     script = re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)[1].replace("\\\n", "")
     run, publish, inspect, replay = (shlex.split(line, comments=True) for line in script.splitlines())

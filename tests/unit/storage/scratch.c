@@ -52,8 +52,9 @@ void scratch_restart(struct scratch *scratch)
 static struct weir_entry message(const struct scratch *scratch, struct weir_text payload)
 {
     uint64_t offset = scratch->writer.manifest.log_end;
-    return (struct weir_entry){
-        .record = {.offset = offset, .wall_ms = (int64_t)offset * 10, .message = {.topic = WEIR_TEXT("t"), .payload = payload}}};
+    return (struct weir_entry){.record = {.offset = offset,
+                                          .wall_ms = (int64_t)offset * 10,
+                                          .message = {.topic = WEIR_TEXT("t"), .payload = payload}}};
 }
 
 void scratch_add(struct scratch *scratch, const char *payload, const char *sinks)
