@@ -10,6 +10,11 @@
 
 #include "connectors/mqtt/lookup.h"
 
+enum {
+    COLLECT_MS = 5,
+    COLLECT_BYTES_MAX = 32 * 1024,
+};
+
 static const char *refusal_words(const struct weir_mqtt_config *config, int reason)
 {
     switch (reason) {
@@ -133,17 +138,26 @@ void weir_mqtt_wait(struct weir_mqtt_client *client, bool to_write, int64_t time
              decrypted ? 0 : timeout_ms);
 }
 
+static void tune(const struct weir_mqtt_client *client, int level, int option, int value)
+{
+    int number = errno;
+    setsockopt(mosquitto_socket(client->mosquitto), level, option, &value, sizeof value);
+    errno = number;
+}
+
+void weir_mqtt_wait_for_more(struct weir_mqtt_client *client, bool to_write, size_t bytes, int64_t timeout_ms)
+{
+    /* Most brokers leave Nagle's algorithm on, and hold the rest back until TCP has confirmed the first. */
+    tune(client, IPPROTO_TCP, TCP_QUICKACK, 1);
+    tune(client, SOL_SOCKET, SO_RCVLOWAT, (int)WEIR_MIN(bytes, COLLECT_BYTES_MAX));
+    weir_mqtt_wait(client, to_write, WEIR_MIN(timeout_ms, COLLECT_MS));
+    tune(client, SOL_SOCKET, SO_RCVLOWAT, 1);
+}
+
 enum weir_status weir_mqtt_read(struct weir_mqtt_client *client, struct weir_error *err)
 {
     TRY(weir_mqtt_check(client, MOSQ_ERR_SUCCESS, err));
     return weir_mqtt_check(client, mosquitto_loop_read(client->mosquitto, 1), err);
-}
-
-static void cork(const struct weir_mqtt_client *client, int on)
-{
-    int number = errno;
-    setsockopt(mosquitto_socket(client->mosquitto), IPPROTO_TCP, TCP_CORK, &on, sizeof on);
-    errno = number;
 }
 
 enum weir_status weir_mqtt_flush(struct weir_mqtt_client *client, struct weir_error *err)
@@ -152,9 +166,9 @@ enum weir_status weir_mqtt_flush(struct weir_mqtt_client *client, struct weir_er
     if (!mosquitto_want_write(client->mosquitto))
         return WEIR_OK;
     /* The library writes each packet by itself; corked, they share segments. */
-    cork(client, 1);
+    tune(client, IPPROTO_TCP, TCP_CORK, 1);
     int result = mosquitto_loop_write(client->mosquitto, 1);
-    cork(client, 0);
+    tune(client, IPPROTO_TCP, TCP_CORK, 0);
     return weir_mqtt_check(client, result, err);
 }
 

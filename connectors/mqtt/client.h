@@ -50,6 +50,11 @@ enum weir_status weir_mqtt_connect(struct weir_mqtt_client *client, struct weir_
 /* Waits for something to read, for a stop or, with `to_write`, for room for what is queued. */
 void weir_mqtt_wait(struct weir_mqtt_client *client, bool to_write, int64_t timeout_ms);
 
+/* The same while packets are streaming in, when waking for each would cost more than all the rest: lets them
+ * collect for a few milliseconds, or until there are `bytes`. */
+void weir_mqtt_wait_for_more(struct weir_mqtt_client *client, bool to_write, size_t bytes,
+                             int64_t timeout_ms);
+
 /* Never waits. Takes one packet or a few, and runs their callbacks. */
 enum weir_status weir_mqtt_read(struct weir_mqtt_client *client, struct weir_error *err);
 

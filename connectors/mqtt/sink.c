@@ -6,6 +6,10 @@
 #include "core/memory.h"
 #include "core/topic.h"
 
+enum {
+    PUBACK_BYTES = 4
+};
+
 struct flight {
     struct weir_id id;
     int packet_id; /* 0 once there is nothing to wait for */
@@ -116,14 +120,15 @@ static enum weir_status sink_connect(void *self, struct weir_text state, struct 
     return WEIR_OK;
 }
 
-static enum weir_status exchange(struct sink *sink, int timeout_ms, struct weir_error *err)
+/* Sends, and waits a little for all but `left` outputs to be answered. */
+static enum weir_status exchange(struct sink *sink, uint64_t left, int timeout_ms, struct weir_error *err)
 {
     struct weir_mqtt_client *client = &sink->client;
     enum weir_status status = weir_mqtt_flush(client, err);
     settle_answered(sink); /* at QoS 0, written is all that can be known */
     TRY(status);
-    if (sink->settled < sink->sent && timeout_ms > 0)
-        weir_mqtt_wait(client, true, timeout_ms);
+    if (sink->sent - sink->settled > left && timeout_ms > 0)
+        weir_mqtt_wait_for_more(client, true, (sink->sent - sink->settled - left) * PUBACK_BYTES, timeout_ms);
     status = weir_mqtt_read(client, err);
     settle_answered(sink);
     TRY(status);
@@ -140,7 +145,7 @@ static enum weir_status make_room(struct sink *sink, struct weir_error *err)
     while (sink->sent - sink->settled > window / 2) {
         if (sink->client.connection.stopping)
             return weir_fail(err, WEIR_UNAVAILABLE, "stopping");
-        TRY(exchange(sink, WEIR_MQTT_WAIT_MS_MAX, err));
+        TRY(exchange(sink, window / 2, WEIR_MQTT_WAIT_MS_MAX, err));
     }
     return WEIR_OK;
 }
@@ -233,7 +238,7 @@ static enum weir_status sink_settle(void *self, int timeout_ms, struct weir_prog
                                     struct weir_error *err)
 {
     struct sink *sink = self;
-    enum weir_status status = exchange(sink, timeout_ms, err);
+    enum weir_status status = exchange(sink, 0, timeout_ms, err);
     *progress = (struct weir_progress){.settled = sink->settled};
     return status;
 }

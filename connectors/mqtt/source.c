@@ -12,6 +12,7 @@
 enum {
     ASSUMED_311_WINDOW = 20, /* MQTT 3.1.1 does not say; this is Mosquitto's */
     READS_PER_POLL_MAX = 4096,
+    PUBLISH_BYTES_MIN = 8,
 };
 
 static const char position_key[] = "mqtt";
@@ -32,6 +33,7 @@ struct source {
     size_t early_first, early_count, early_capacity;
     uint64_t packets;      /* that reached a callback */
     size_t unacknowledged; /* QoS 1 messages taken since the last commit, whether logged or left out */
+    bool streaming;        /* the last poll brought something */
     bool dup;              /* of the PUBLISH being read */
     struct weir_mqtt_window window;
 };
@@ -251,6 +253,13 @@ static void take_early(struct source *source)
     source->inbox->full = true;
 }
 
+static size_t room_in_window(const struct source *source)
+{
+    const struct weir_mqtt_config *config = source->client.config;
+    size_t size = config->version == WEIR_MQTT_5 ? (size_t)config->inflight_max : ASSUMED_311_WINDOW;
+    return size - WEIR_MIN(size, source->unacknowledged);
+}
+
 static enum weir_status read_available(struct source *source, struct weir_error *err)
 {
     const struct weir_mqtt_config *config = source->client.config;
@@ -259,10 +268,8 @@ static enum weir_status read_available(struct source *source, struct weir_error 
         uint64_t before = source->packets;
         TRY(weir_mqtt_read(&source->client, err));
         bool drained = source->packets == before;
-        if (config->version == WEIR_MQTT_5)
-            inbox->full |= source->unacknowledged >= (size_t)config->inflight_max;
-        else
-            inbox->full |= drained && source->unacknowledged >= ASSUMED_311_WINDOW;
+        /* An assumed window may be too small, so it counts only once nothing more is there. */
+        inbox->full |= room_in_window(source) == 0 && (drained || config->version == WEIR_MQTT_5);
         if (drained)
             break;
     }
@@ -274,8 +281,14 @@ static enum weir_status receive(struct source *source, int timeout_ms, struct we
     struct weir_mqtt_client *client = &source->client;
     TRY(weir_mqtt_session_retry(&source->session, client, err));
     TRY(flush_if_committed(source, err));
-    weir_mqtt_wait(client, source->unacknowledged == 0, source->session.changed ? 0 : timeout_ms);
+    bool to_write = source->unacknowledged == 0;
+    if (source->streaming && source->inbox->count > 0) /* it lingers, so only a full window is urgent */
+        weir_mqtt_wait_for_more(client, to_write, room_in_window(source) * PUBLISH_BYTES_MIN, timeout_ms);
+    else
+        weir_mqtt_wait(client, to_write, source->session.changed ? 0 : timeout_ms);
+    uint64_t before = source->packets;
     TRY(read_available(source, err));
+    source->streaming = source->packets != before;
     return weir_mqtt_keep_alive(client, err);
 }
 
