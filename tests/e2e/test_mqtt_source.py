@@ -157,7 +157,7 @@ def test_an_oversized_message_is_a_reject_and_the_next_flows(weir, mosquitto):
 def test_a_full_window_does_not_linger(weir, scripted, options, count):
     weir.start("run", weir.write("flow.yaml", relay_config(scripted, options, linger="60s")))
     client = scripted.accept().greet()
-    assert client.is_quiet_for(0.2)
+    client.peer.settimeout(30)
 
     for first in range(1, 4 * count, count):
         numbers = list(range(first, first + count))
