@@ -66,7 +66,7 @@ struct weir_source_type {
     /* Needs no peer. `config` and `link` outlive the source. */
     enum weir_status (*open)(const void *config, const struct weir_source_link *link, void **source,
                              struct weir_error *err);
-    /* Optional: is shown up to `recall_count` of its latest logged messages, oldest first. */
+    /* Optional: is shown about `recall_count` of its latest logged messages, oldest first. */
     void (*recall)(void *source, const struct weir_record *record);
     size_t recall_count;
     enum weir_status (*connect)(void *source, struct weir_error *err);

@@ -112,6 +112,10 @@ enum weir_status weir_mqtt_session_resume(struct weir_mqtt_session *session, str
     session->uncertain = false;
     session->unanswered = 0;
     session->retry_ms = 0;
+    /* A kill just after CONNACK, or a broker restored from an older save, leaves a session that is present
+     * and empty. */
+    session->doubt_ms = as_stored && config->version != WEIR_MQTT_5 ? weir_steady_ms() + RETRY_MS : 0;
+    session->doubted = false;
     for (size_t i = 0; i < session->count; i++) {
         struct weir_mqtt_subscription *subscription = &session->subscriptions[i];
         subscription->request = 0;
@@ -128,15 +132,25 @@ enum weir_status weir_mqtt_session_resume(struct weir_mqtt_session *session, str
     return WEIR_OK;
 }
 
+/* Clears a deadline that has come. */
+static bool is_due(int64_t *deadline_ms)
+{
+    if (*deadline_ms == 0 || weir_steady_ms() < *deadline_ms)
+        return false;
+    *deadline_ms = 0;
+    return true;
+}
+
 enum weir_status weir_mqtt_session_retry(struct weir_mqtt_session *session, struct weir_mqtt_client *client,
                                          struct weir_error *err)
 {
-    if (session->retry_ms == 0 || weir_steady_ms() < session->retry_ms)
-        return WEIR_OK;
-    session->retry_ms = 0;
-    for (size_t i = 0; i < session->count; i++)
-        if (session->subscriptions[i].refused && session->subscriptions[i].request == 0)
-            TRY(request(session, client, &session->subscriptions[i], err));
+    bool retries = is_due(&session->retry_ms), doubts = is_due(&session->doubt_ms);
+    session->doubted |= doubts;
+    for (size_t i = 0; i < session->count && (retries || doubts); i++) {
+        struct weir_mqtt_subscription *subscription = &session->subscriptions[i];
+        if (subscription->request == 0 && (subscription->refused ? retries : subscription->wanted && doubts))
+            TRY(request(session, client, subscription, err));
+    }
     return WEIR_OK;
 }
 

@@ -26,6 +26,8 @@ struct weir_mqtt_session {
     bool uncertain; /* a CONNECT went unanswered, and may have begun an empty session in its place */
     size_t unanswered;
     int64_t retry_ms; /* when to ask again for what was refused; 0 for never */
+    int64_t doubt_ms; /* 3.1.1: when to subscribe again unless a message shows that there is no need */
+    bool doubted;     /* it has, so retained messages that come now have come before */
 };
 
 /* `stored` is NULL the first time. */
@@ -37,7 +39,7 @@ void weir_mqtt_session_pack(struct weir_mqtt_session *session, struct weir_buffe
 enum weir_status weir_mqtt_session_resume(struct weir_mqtt_session *session, struct weir_mqtt_client *client,
                                           struct weir_error *err);
 
-/* Queues refused subscriptions again when it is time. */
+/* Queues refused or doubtful subscriptions again when it is time. */
 enum weir_status weir_mqtt_session_retry(struct weir_mqtt_session *session, struct weir_mqtt_client *client,
                                          struct weir_error *err);
 

@@ -64,7 +64,9 @@ static void take(struct source *source, const struct mosquitto_message *received
     message->retain = received->retain;
 
     source->unacknowledged += received->qos > 0;
-    if (weir_mqtt_filters_exclude(config->topics, config->subscriptions, message->topic))
+    source->session.doubt_ms = 0;
+    if ((message->retain && source->session.doubted) ||
+        weir_mqtt_filters_exclude(config->topics, config->subscriptions, message->topic))
         return;
     bool oversized = message->payload.size > inbox->payload_bytes_max;
     if (oversized)

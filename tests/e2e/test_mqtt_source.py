@@ -1,6 +1,7 @@
 """Sessions, subscriptions and what arrives."""
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -90,6 +91,21 @@ def test_the_session_queues_while_weir_is_away_and_retained_messages_come_once(w
     broker.publish("in", [4])
 
     assert wait_for_logged(weir, 4) == [1, 2, 3, 4]
+
+
+def test_in_3_1_1_a_session_that_is_present_and_empty_is_mended(weir, mosquitto):
+    broker = mosquitto.start()
+    broker.publish("in", [1], retain=True)
+    service = start_subscribed(weir, relay_config(broker, {"version": "3.1.1", "clientId": "gate"}))
+    wait_for_logged(weir, 1)
+    service.stop()
+    subprocess.run(["mosquitto_sub", "-h", "127.0.0.1", "-p", str(broker.port), "-c", "-i", "gate",
+                    "-U", "in", "-t", "other", "-E"], check=True)
+
+    weir.start("run", "flow.yaml")
+    wait_for(lambda: broker.publish("in", [2]) or 2 in logged(weir), "the subscription to be renewed")
+
+    assert logged(weir).count(1) == 1
 
 
 def test_a_renamed_flow_keeps_its_session(weir, mosquitto):

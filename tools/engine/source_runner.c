@@ -9,6 +9,7 @@ enum {
     INBOX_BYTES_MAX = 1 << 20,
     INBOXES_IN_BUDGET = 32,
     IDLE_POLL_MS = 1000,
+    SHARED_RECALL_REACH = 16, /* how much further back to look when other sources fill the log too */
 };
 
 /* The engine's own position for a source that recalls: the offset after its last record, then the name that
@@ -16,13 +17,12 @@ enum {
 #define LATEST_KEY WEIR_TEXT("\0latest")
 
 static enum weir_status recall(struct weir_source_runner *runner, struct weir_journal *journal,
-                               struct weir_text latest, struct weir_error *err)
+                               struct weir_text latest, uint64_t reach, struct weir_error *err)
 {
     uint64_t end;
     memcpy(&end, latest.data, sizeof end);
     struct weir_text name = weir_text_after(latest, sizeof end);
-    uint64_t from =
-        WEIR_MAX(end - WEIR_MIN(end, runner->type->recall_count), journal->writer.manifest.log_start);
+    uint64_t from = WEIR_MAX(end - WEIR_MIN(end, reach), journal->writer.manifest.log_start);
     struct weir_log_reader *reader = weir_log_open(journal->store, WEIR_LOG_ALL, from);
     const struct weir_entry *entry;
     enum weir_status status;
@@ -52,7 +52,9 @@ static enum weir_status open_source(struct weir_source_runner *runner, const voi
     }
     runner->link.positions = own;
     TRY(runner->type->open(config, &runner->link, &runner->source, err));
-    return latest.size && runner->type->recall ? recall(runner, journal, latest, err) : WEIR_OK;
+    bool is_alone = stored.count == runner->link.position_count + 1;
+    uint64_t reach = runner->type->recall_count * (is_alone ? 1 : SHARED_RECALL_REACH);
+    return latest.size && runner->type->recall ? recall(runner, journal, latest, reach, err) : WEIR_OK;
 }
 
 enum weir_status weir_source_runner_open(struct weir_source_runner *runner,
