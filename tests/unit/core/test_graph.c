@@ -104,22 +104,20 @@ static void test_what_an_output_inherits(void **state)
     assert_true(computed->payload_is_json && !computed->retain && computed->expiry_s == 0);
 }
 
+#define SOURCE_AND_STEP RIG_SOURCE("in", "", "1,4") RIG_STEP("sum", "'readings':'r','resets':'z'", "2,3")
+#define WITH_HEADERS                                                        \
+    RIG_SINK("a", "'topic':'a/${inputTopic}','headers':["                   \
+                  "{'actionType':'addorreplace','key':'k','value':'5'},"    \
+                  "{'actionType':'AddIfNotPresent','key':'x','value':'6'}," \
+                  "{'actionType':'Remove','key':'y'},"                      \
+                  "{'actionType':'AddIfNotPresent','key':'y','value':''}]")
+#define WITH_PAYLOAD RIG_SINK("b", "'topic':'${inputTopic}/${payload.messageId}'")
+
 static void test_headers_and_readdressing(void **state)
 {
     struct rig *rig = *state;
-    rig_plan(rig, RIG_PLAN(RIG_FLOW("f", RIG_SOURCE("in", "", "1,4") RIG_STEP(
-                                             "sum", "'readings':'r','resets':'z'", "2,3")
-                                             RIG_SINK("a", "'topic':'a/${inputTopic}','headers':["
-                                                           "{'actionType':'addorreplace','key':'k','value':'"
-                                                           "5'},"
-                                                           "{'actionType':'AddIfNotPresent','key':'x','value'"
-                                                           ":'6'},"
-                                                           "{'actionType':'Remove','key':'y'},"
-                                                           "{'actionType':'AddIfNotPresent','key':'y','value'"
-                                                           ":''}]") "," RIG_SINK("b", "'topic':'${inputTopic}"
-                                                                                      "/${payload.messageId}"
-                                                                                      "'") "," RIG_SINK("raw",
-                                                                                                        ""))));
+    rig_plan(rig,
+             RIG_PLAN(RIG_FLOW("f", SOURCE_AND_STEP WITH_HEADERS "," WITH_PAYLOAD "," RIG_SINK("raw", ""))));
     rig->next.message = rich;
     rig_send(rig, "r", FIRST);
     const struct weir_output *outputs = rig->entry.outputs;

@@ -7,7 +7,8 @@ static void feed(struct rig *rig, int assets)
     struct weir_error err;
     for (int i = 0; i < assets; i++) {
         const char *json = weir_arena_format(&rig->arena, READING("asset-%d", "m", 1, 0, 1, ""), i).data;
-        struct weir_entry entry = {.record.message = {WEIR_TEXT("r"), rig_json(&rig->arena, json)}};
+        struct weir_entry entry = {
+            .record.message = {.topic = WEIR_TEXT("r"), .payload = rig_json(&rig->arena, json)}};
         assert_ok(weir_graph_step(rig->graph, &entry, &rig->arena, &rig->outcome, &err));
         weir_arena_reset(&rig->arena);
     }
@@ -71,7 +72,8 @@ static enum weir_status load_two(struct rig *rig, struct weir_text first, struct
     if (status == WEIR_OK) {
         struct weir_entry entry = {
             .record = {WEIR_RECORD_RETRY,
-                       .message = {WEIR_TEXT("r/1"), rig_json(&rig->arena, READING("a", "p", 5, 1, 1, ""))}}};
+                       .message = {.topic = WEIR_TEXT("r/1"),
+                                   .payload = rig_json(&rig->arena, READING("a", "p", 5, 1, 1, ""))}}};
         assert_ok(weir_graph_step(graph, &entry, &rig->arena, &rig->outcome, &err));
     }
     weir_graph_close(graph);
