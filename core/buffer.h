@@ -13,17 +13,17 @@ struct weir_buffer {
     size_t capacity;
 };
 
-void weir_buffer_extend(struct weir_buffer *buffer, size_t more);
+void weir_buffer_extend(struct weir_buffer *buffer, size_t more) __attribute__((cold, noinline));
 
 /* Room for `more` bytes after the end. The caller fills it and adds what it used to `size`. */
-static inline char *weir_buffer_room(struct weir_buffer *buffer, size_t more)
+WEIR_INLINE char *weir_buffer_room(struct weir_buffer *buffer, size_t more)
 {
     if (more >= buffer->capacity - buffer->size)
         weir_buffer_extend(buffer, more);
     return buffer->data + buffer->size;
 }
 
-static inline void weir_buffer_add(struct weir_buffer *buffer, struct weir_text text)
+WEIR_INLINE void weir_buffer_add(struct weir_buffer *buffer, struct weir_text text)
 {
     if (text.size == 0)
         return;
@@ -31,7 +31,7 @@ static inline void weir_buffer_add(struct weir_buffer *buffer, struct weir_text 
     buffer->size += text.size;
 }
 
-static inline void weir_buffer_add_char(struct weir_buffer *buffer, char byte)
+WEIR_INLINE void weir_buffer_add_char(struct weir_buffer *buffer, char byte)
 {
     *weir_buffer_room(buffer, 1) = byte;
     buffer->size++;

@@ -3,6 +3,9 @@
 #define WEIR_CORE_ERROR_H
 
 #define WEIR_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+/* For the few lines that every message passes dozens of times, where the call would cost more than they do.
+ */
+#define WEIR_INLINE static inline __attribute__((always_inline))
 #define WEIR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define WEIR_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define WEIR_MAX(a, b) ((a) > (b) ? (a) : (b))

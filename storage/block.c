@@ -1,14 +1,20 @@
 #include "storage/block.h"
 
-enum {
-    ZSTD_LEVEL = 1
-};
+ZSTD_CCtx *weir_compressor_new(void)
+{
+    ZSTD_CCtx *zstd = ZSTD_createCCtx();
+    WEIR_ASSERT(zstd != NULL);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
+    /* A row repeats the rows just before it, so a small table finds as much and stays in the cache. */
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, 11);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, 7);
+    return zstd;
+}
 
 void weir_compress(ZSTD_CCtx *zstd, struct weir_text bytes, struct weir_buffer *out)
 {
     size_t room = ZSTD_compressBound(bytes.size);
-    size_t size =
-        ZSTD_compressCCtx(zstd, weir_buffer_room(out, room), room, bytes.data, bytes.size, ZSTD_LEVEL);
+    size_t size = ZSTD_compress2(zstd, weir_buffer_room(out, room), room, bytes.data, bytes.size);
     WEIR_ASSERT(!ZSTD_isError(size));
     out->size += size;
 }

@@ -45,6 +45,9 @@ bool weir_block_read_header(struct weir_text *bytes, msgpack_zone *zone, struct 
 bool weir_block_open(struct weir_text body, const struct weir_block_header *header, ZSTD_DCtx *zstd,
                      struct weir_buffer *rows, struct weir_entry_decoder *decoder);
 
+/* Release it with ZSTD_freeCCtx. */
+ZSTD_CCtx *weir_compressor_new(void);
+
 /* One zstd frame. Compressing appends to `out`; decompressing replaces it. */
 void weir_compress(ZSTD_CCtx *zstd, struct weir_text bytes, struct weir_buffer *out);
 bool weir_decompress(ZSTD_DCtx *zstd, struct weir_text frame, struct weir_buffer *out);

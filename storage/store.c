@@ -33,6 +33,18 @@ bool weir_store_exists(const char *folder)
     return access(path, F_OK) == 0 || errno == EACCES;
 }
 
+bool weir_store_owns(const char *folder, const char *path)
+{
+    const char *name = basename(path);
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%.*s.", (int)(name - path), path);
+    struct stat ours, theirs;
+    bool inside = stat(folder, &ours) == 0 && stat(parent, &theirs) == 0
+                      ? ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino
+                      : strncmp(path, folder, strlen(folder)) == 0 && name == path + strlen(folder) + 1;
+    return inside && (strcmp(name, WEIR_DATA_FILE) == 0 || strcmp(name, "lock.mdb") == 0);
+}
+
 bool weir_store_was_created(const struct weir_store *store)
 {
     return store->created;

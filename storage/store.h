@@ -18,6 +18,10 @@ enum weir_status weir_store_open(const char *folder, enum weir_store_mode mode, 
 void weir_store_close(struct weir_store *store);
 
 bool weir_store_exists(const char *folder);
+
+/* Whether `path` names one of the store's files, or would once the store is created. */
+bool weir_store_owns(const char *folder, const char *path);
+
 bool weir_store_was_created(const struct weir_store *store);
 
 /* A new id from the system's random source. */

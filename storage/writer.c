@@ -35,8 +35,7 @@ static enum weir_status load(struct weir_writer *writer, struct weir_error *err)
 enum weir_status weir_writer_open(struct weir_writer *writer, struct weir_store *store,
                                   struct weir_error *err)
 {
-    *writer = (struct weir_writer){.store = store, .zstd = ZSTD_createCCtx()};
-    WEIR_ASSERT(writer->zstd != NULL);
+    *writer = (struct weir_writer){.store = store, .zstd = weir_compressor_new()};
     return load(writer, err);
 }
 

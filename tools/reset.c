@@ -31,6 +31,8 @@ static enum weir_status write_request(const struct flags *flags, const char *ass
                                       struct weir_arena *arena, struct weir_buffer *request,
                                       struct weir_error *err)
 {
+    if (!weir_text_is_printable(weir_text_of(asset)) || !weir_text_is_printable(weir_text_of(id)))
+        return weir_fail(err, WEIR_CONFIG, "ASSET and --id must be UTF-8 without control characters");
     weir_buffer_add(request, WEIR_TEXT("{\"command\":\"reset\""));
     add_member(request, "assetId", asset);
     add_member(request, "id", id);

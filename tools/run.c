@@ -84,6 +84,17 @@ static const struct weir_connector_config *choose(const struct weir_connector_co
     return chosen;
 }
 
+static enum weir_status refuse_store_as_output(const struct weir_engine_setup *setup, struct weir_error *err)
+{
+    for (size_t i = 0; i < setup->sink_count; i++) {
+        const struct weir_file_sink_config *sink = setup->sinks[i].config;
+        if (setup->sinks[i].component == &weir_sink_file.component &&
+            weir_store_owns(setup->folder, sink->path))
+            return weir_fail(err, WEIR_CONFIG, "%s is part of the store; write to another file", sink->path);
+    }
+    return WEIR_OK;
+}
+
 static enum weir_status refuse_loops(const struct weir_engine_setup *setup, struct weir_error *err)
 {
     for (size_t i = 0; i < setup->source_count; i++)
@@ -102,7 +113,6 @@ static int catch_stop_signals(void)
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like any full disk's */
     int fd = signalfd(-1, &signals, SFD_CLOEXEC);
     WEIR_ASSERT(fd >= 0);
@@ -130,6 +140,7 @@ static enum weir_status run_config(const struct flags *flags, struct weir_config
                                                         flags->output ? &output : NULL},
                          &config->arena, &setup.sink_count);
     TRY(refuse_loops(&setup, err));
+    TRY(refuse_store_as_output(&setup, err));
     if (!setup.live && flags->data == NULL)
         TRY(refuse_live_store(setup.folder, err));
 

@@ -121,6 +121,26 @@ def test_a_renamed_flow_without_state_does_not_read_its_input_again(weir):
     assert len(weir.read("out.jsonl")) == 1
 
 
+def test_a_renamed_source_does_not_read_its_input_again(weir):
+    config = relay()
+    weir.write("flow.yaml", config)
+    weir.write("in.jsonl", [reading("kiln", 1, 1)])
+    weir.run("run", "flow.yaml")
+    config["flows"]["relay"]["from"][0]["name"] = "export"
+    weir.write("flow.yaml", config)
+    assert "--rename relay/file=" in weir.run("run", "flow.yaml", status=2).stderr
+    weir.run("run", "flow.yaml", "--rename", "relay/file=relay/export")
+    assert len(weir.read("out.jsonl")) == 1
+
+
+def test_a_rename_whose_old_name_is_used_again_is_not_ignored(weir):
+    weir.feed([reading("kiln", 1, 4)])
+    config = totals_config()
+    config["flows"].update(totals_config("power")["flows"])
+    weir.write("flow.yaml", config)
+    assert "has both" in weir.run(*TRIAL, "--rename", "energy=power", status=2).stderr
+
+
 def test_a_disabled_flow_keeps_its_state_and_takes_nothing(weir):
     weir.configure()
     service = weir.start("run", "flow.yaml")

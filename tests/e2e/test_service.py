@@ -1,4 +1,5 @@
 """weir run as a service: its store, its stop, its commands and its independence of its peers."""
+import os
 import stat
 from decimal import Decimal
 
@@ -93,6 +94,27 @@ def test_a_trial_does_not_touch_a_live_store(weir):
     assert [output["total"] for output in deliver(weir, [], 2)] == [1, 6]
 
 
+def test_going_live_on_a_trials_store_is_announced(weir):
+    weir.feed([reading("kiln", 1, 1)])
+    assert "totals carry on" in serve(weir).stop().stderr
+    assert "totals carry on" not in serve(weir).stop().stderr
+
+
+def test_the_store_is_never_an_output(weir):
+    weir.configure()
+    for _ in range(2):
+        refusal = weir.run("run", "flow.yaml", "--input", "-", "--output", "weir-data/data.mdb", status=2)
+        assert "part of the store" in refusal.stderr
+        weir.feed([])
+
+
+def test_a_closed_stdout_is_a_failure_and_not_a_wait(weir):
+    weir.configure()
+    weir.run("run", "flow.yaml", "--input", "-", "--output", "-", stdin=[reading("kiln", 1, 1)], status=1,
+             preexec_fn=lambda: os.close(1))
+    assert len(weir.feed([])) == 1
+
+
 def test_a_dead_sink_stops_neither_ingest_nor_another_sink(weir):
     config = totals_config()
     config["flows"]["energy"]["to"].append({"name": "late", "file": {"path": "/dev/full"}})
@@ -101,7 +123,8 @@ def test_a_dead_sink_stops_neither_ingest_nor_another_sink(weir):
     deliver(weir, [reading("kiln", 1, 1), reading("kiln", 2, 1)], 2)
     late = wait_for(lambda: [row for row in weir.inspect("sinks") if row["trouble"]])[0]
     assert (late["sink"], late["pending"]) == ("late", 2) and "No space" in late["trouble"]
-    assert service.stop().stderr.count("No space") == 1
+    said = service.stop().stderr
+    assert said.count("No space") == 1 and "for the next run: 2" in said
 
     config["flows"]["energy"]["to"][1]["file"]["path"] = "late.jsonl"
     weir.write("flow.yaml", config)

@@ -14,6 +14,7 @@
 
 enum {
     CLIENT_PATIENCE_MS = 2000,
+    ANSWER_PATIENCE_S = 30,
     BACKLOG = 64
 };
 
@@ -102,13 +103,14 @@ enum weir_status weir_control_ask(const char *folder, struct weir_text request, 
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     struct sockaddr_un address = address_in(folder_fd);
     enum weir_status status = WEIR_OK;
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = ANSWER_PATIENCE_S},
+               sizeof(struct timeval));
     if (connect(fd, (const struct sockaddr *)&address, sizeof address) != 0 ||
         send(fd, request.data, request.size, MSG_NOSIGNAL) < 0)
         status = WEIR_END;
     else if (receive_packet(fd, reply) <= 0)
         status = weir_fail(err, WEIR_UNAVAILABLE,
-                           "the service stopped before it answered, so the command may or may "
-                           "not have been logged");
+                           "the service has not answered, so the command may or may not be logged");
     close_if_open(&fd);
     close_if_open(&folder_fd);
     return status;

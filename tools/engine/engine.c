@@ -8,6 +8,7 @@
 enum {
     LOCK_PATIENCE_MS = 1000, /* for a command that holds the store, or a process that is still dying */
     LOCK_POLL_MS = 20,
+    PENDING_COUNT_MAX = 1000000,
     DRAIN_MS = 2000, /* how long working sinks get to catch up after a stop */
 };
 
@@ -37,6 +38,10 @@ static enum weir_status commit_start(struct weir_engine *engine, struct weir_err
     for (size_t i = 0; i < setup->sink_count; i++)
         if (weir_manifest_cursor(manifest, weir_text_of(setup->sinks[i].name)) == NULL)
             weir_manifest_add_cursor(manifest, weir_text_of(setup->sinks[i].name));
+    if (setup->live && !manifest->live && manifest->clock.started)
+        weir_report("%s holds what earlier runs with --input or --output took in, and totals carry on from "
+                    "there. If those were trials, stop weir and delete that folder",
+                    setup->folder);
     manifest->live |= setup->live;
     manifest->max_bytes = engine->upkeep.retention.max_bytes;
     return weir_journal_commit(journal, false, err);
@@ -194,6 +199,21 @@ static void halt_runners(struct weir_engine *engine)
         weir_runner_join(&engine->sinks[i].runner);
 }
 
+static void report_undelivered(struct weir_engine *engine)
+{
+    const struct weir_manifest *manifest = &engine->journal.writer.manifest;
+    for (size_t i = 0; i < engine->sink_count; i++) {
+        const struct weir_sink_runner *sink = &engine->sinks[i];
+        const struct weir_cursor *cursor = weir_manifest_cursor(manifest, weir_text_of(sink->link.base.name));
+        uint64_t count;
+        if (weir_log_count_pending(engine->journal.store, manifest, cursor, PENDING_COUNT_MAX, &count,
+                                   &(struct weir_error){0}) == WEIR_OK &&
+            count > 0)
+            weir_report("%s: outputs that wait in the store for the next run: %s%" PRIu64, sink->runner.who,
+                        count == PENDING_COUNT_MAX ? "at least " : "", count);
+    }
+}
+
 static enum weir_status run(struct weir_engine *engine, struct weir_error *err)
 {
     TRY(start(engine, err));
@@ -207,6 +227,8 @@ static enum weir_status run(struct weir_engine *engine, struct weir_error *err)
         return weir_error_status(err);
     }
     weir_tally_report(&engine->tally);
+    if (status == WEIR_OK)
+        report_undelivered(engine);
     return status;
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "connectors/registry.h"
 #include "storage/log.h"
 #include "tools/report.h"
 
@@ -127,6 +128,23 @@ static bool is_step_of_type(const struct weir_json *plan, struct weir_text name,
     return weir_text_is(weir_json_string(weir_json_get(find_node(plan, name, "step"), "type")), type);
 }
 
+/* State that still has its owner is not moved or forgotten, whatever the flags say. */
+static enum weir_status check_stays(const struct settlement *settlement, struct weir_text name,
+                                    struct weir_text heir, struct weir_error *err)
+{
+    if (is_forgotten(settlement, name))
+        weir_report("--forget leaves \"%.*s\" alone, since it is still in the configuration",
+                    WEIR_TEXT_ARG(name));
+    if (weir_text_equal(name, heir) || find_node(settlement->config->plan, heir, "step") == NULL ||
+        find_node(settlement->old_plan, heir, "step") != NULL)
+        return WEIR_OK;
+    return weir_fail(
+        err, WEIR_CONFIG,
+        "cannot rename \"%.*s\" to \"%.*s\" while the configuration has both; start once without the "
+        "old name, and then use it again",
+        WEIR_TEXT_ARG(name), WEIR_TEXT_ARG(heir));
+}
+
 /* Adds the steps' renames to the object `moves`. */
 static enum weir_status settle_steps(struct settlement *settlement, struct weir_json *moves,
                                      struct weir_error *err)
@@ -136,9 +154,13 @@ static enum weir_status settle_steps(struct settlement *settlement, struct weir_
     struct weir_arena *arena = &settlement->arena;
     struct weir_state_owner owner;
     for (size_t next = 0; weir_graph_next_owner(graph, &next, &owner);) {
-        if (owner.assets == 0 || is_step_of_type(plan, owner.name, owner.type))
+        if (owner.assets == 0)
             continue;
         struct weir_text heir = renamed(settlement, owner.name);
+        if (is_step_of_type(plan, owner.name, owner.type)) {
+            TRY(check_stays(settlement, owner.name, heir, err));
+            continue;
+        }
         struct weir_text holding =
             weir_arena_format(arena, "the state of %zu asset%s", owner.assets, owner.assets == 1 ? "" : "s");
         if (is_step_of_type(plan, heir, owner.type)) {
@@ -211,36 +233,61 @@ static enum weir_status settle_cursors(struct settlement *settlement, struct wei
     return WEIR_OK;
 }
 
-/* A source that is gone keeps its positions, in case it comes back. But a flow that seems renamed would leave
+static bool is_source_type(struct weir_text name)
+{
+    for (const struct weir_component *const *type = weir_connectors.sources; *type != NULL; type++)
+        if (weir_text_is(name, (*type)->name))
+            return true;
+    return false;
+}
+
+/* Whether a new source could be the vanished `name`. One named after another type is a replacement. */
+static bool seems_renamed(const struct settlement *settlement, struct weir_text name)
+{
+    const struct weir_config *config = settlement->config;
+    bool flow_is_gone = find_flow(config->plan, weir_name_flow(name)) == NULL;
+    for (size_t i = 0; i < config->source_count; i++) {
+        struct weir_text other = weir_text_of(config->sources[i].name);
+        struct weir_text was = weir_name_local(name), is = weir_name_local(other);
+        bool is_near = flow_is_gone ? find_flow(settlement->old_plan, weir_name_flow(other)) == NULL
+                                    : weir_text_equal(weir_name_flow(name), weir_name_flow(other));
+        if (is_near && find_node(settlement->old_plan, other, "source") == NULL &&
+            (weir_text_equal(was, is) || !is_source_type(was) || !is_source_type(is)))
+            return true;
+    }
+    return false;
+}
+
+/* A source that is gone keeps its positions, in case it comes back. But one that seems renamed would leave
  * its broker session behind, or read its files again, so that needs a word from the operator. */
+static enum weir_status settle_position(struct settlement *settlement, struct weir_stored_position position,
+                                        struct weir_error *err)
+{
+    struct weir_writer *writer = &settlement->journal->writer;
+    struct weir_text name = position.source;
+    if (weir_text_is(name, WEIR_INPUT_SOURCE) || find_node(settlement->config->plan, name, "source") != NULL)
+        return WEIR_OK;
+    struct weir_text heir = heir_of(settlement, name, "source");
+    if (heir.size == 0 && !is_forgotten(settlement, name)) {
+        bool has_just_gone = find_node(settlement->old_plan, name, "source") != NULL;
+        return has_just_gone && seems_renamed(settlement, name)
+                   ? refuse_orphan(settlement, name, "source", WEIR_TEXT("a position"), err)
+                   : WEIR_OK;
+    }
+    if (heir.size && find_node(settlement->old_plan, heir, "source") != NULL)
+        return refuse_taken(name, heir, err);
+    weir_writer_put_position(writer, (struct weir_stored_position){name, position.key, {0}});
+    if (heir.size)
+        weir_writer_put_position(writer, (struct weir_stored_position){heir, position.key, position.value});
+    return WEIR_OK;
+}
+
 static enum weir_status settle_positions(struct settlement *settlement, struct weir_error *err)
 {
-    const struct weir_json *plan = settlement->config->plan;
-    struct weir_writer *writer = &settlement->journal->writer;
     struct weir_positions positions;
     TRY(weir_positions_read(settlement->journal->store, &settlement->arena, &positions, err));
-    for (size_t i = 0; i < positions.count; i++) {
-        struct weir_stored_position position = positions.items[i];
-        struct weir_text name = position.source;
-        if (weir_text_is(name, WEIR_INPUT_SOURCE) || find_node(plan, name, "source") != NULL)
-            continue;
-        struct weir_text heir = heir_of(settlement, name, "source");
-        if (heir.size || is_forgotten(settlement, name))
-            weir_writer_put_position(writer, (struct weir_stored_position){name, position.key, {0}});
-        if (heir.size)
-            weir_writer_put_position(writer,
-                                     (struct weir_stored_position){heir, position.key, position.value});
-        if (heir.size || is_forgotten(settlement, name) ||
-            find_node(settlement->old_plan, name, "source") == NULL)
-            continue;
-        if (find_flow(plan, weir_name_flow(name)) == NULL && new_flow(settlement).size)
-            return refuse_orphan(settlement, name, "source", WEIR_TEXT("a position"), err);
-        if (i == 0 || !weir_text_equal(name, positions.items[i - 1].source))
-            weir_report(
-                "source \"%.*s\" is gone from the configuration; if it was renamed, --rename %.*s=NEW "
-                "carries on from its position",
-                WEIR_TEXT_ARG(name), WEIR_TEXT_ARG(name));
-    }
+    for (size_t i = 0; i < positions.count; i++)
+        TRY(settle_position(settlement, positions.items[i], err));
     return WEIR_OK;
 }
 
