@@ -1,0 +1,17 @@
+# fuzz_NAME.c is a libFuzzer target when WEIR_FUZZ is on. Otherwise it is a test that runs inputs/NAME/.
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+add_library(fuzz_shared OBJECT fuzz.c)
+target_link_libraries(fuzz_shared PUBLIC weir_storage weir_connectors PkgConfig::jansson)
+if(WEIR_FUZZ)
+  target_link_options(fuzz_shared INTERFACE -fsanitize=fuzzer)
+else()
+  target_sources(fuzz_shared PRIVATE replay_inputs.c)
+endif()
+
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+foreach(target ${targets})
+  string(REGEX REPLACE ".*/fuzz_(.*)\\.c" "\\1" name ${target})
+  add_executable(fuzz_${name} ${target})
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_shared)
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/inputs/${name})
+endforeach()
