@@ -16,6 +16,8 @@ struct weir_delivery {
     const struct weir_message *message;
     struct weir_id id;
     int64_t wall_ms; /* when its input arrived */
+    int64_t
+        age_ms; /* how long ago that is, whatever was done to the clock; only for a message that can expire */
 };
 
 struct weir_progress {
@@ -24,16 +26,23 @@ struct weir_progress {
     struct weir_text state;
 };
 
+/* Why an output is refused. */
+enum weir_refusal_cause {
+    WEIR_CAUSE_OUTPUT, /* something in it; but a long run of these puts the sink in doubt */
+    /* Perhaps the sink's own set-up, as with a denied permission. It is tried again and again, unless other
+     * outputs get through. */
+    WEIR_CAUSE_DOUBTFUL,
+    WEIR_CAUSE_AGE, /* after an outage a whole backlog may be too old, which says nothing about the sink */
+};
+
 struct weir_sink_link {
     struct weir_link base;
     /* Stores `state` with the cursor as last settled, and returns once that is durable. */
     enum weir_status (*save)(const struct weir_sink_link *link, struct weir_text state,
                              struct weir_error *err);
-    /* Output `number` will not be delivered; it becomes a reject, and the sink counts it as settled. With
-     * `doubtful` the cause may lie in the sink's own set-up, as a denied permission may: it is then tried
-     * again and again, unless other outputs get through. */
+    /* Output `number` will not be delivered; it becomes a reject, and the sink counts it as settled. */
     void (*refuse)(const struct weir_sink_link *link, uint64_t number, struct weir_fault fault,
-                   bool doubtful);
+                   enum weir_refusal_cause cause);
 };
 
 struct weir_sink_type {

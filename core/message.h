@@ -18,7 +18,7 @@ struct weir_message {
     struct weir_text content_type;
     struct weir_text response_topic;
     struct weir_text correlation_data;
-    uint32_t expiry_s; /* counted from the record's wall time; 0 for none */
+    uint32_t expiry_s; /* counted from the record's arrival; 0 for none */
     bool retain;
     bool payload_is_text; /* MQTT's payload format indicator */
     bool payload_is_json; /* known to be JSON on one line, which spares a writer from parsing it */

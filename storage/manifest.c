@@ -21,8 +21,13 @@ static void pack_numbers(struct weir_buffer *out, const uint64_t *numbers, size_
 
 static void pack_clock(struct weir_buffer *out, const struct weir_clock *clock)
 {
-    const int64_t times[] = {clock->timer_ms, clock->wall_ms, clock->boot_ms, clock->latest_ms,
-                             clock->before_leap_ms};
+    const int64_t times[] = {clock->timer_ms,
+                             clock->wall_ms,
+                             clock->boot_ms,
+                             clock->latest.wall_ms,
+                             clock->latest.timer_ms,
+                             clock->before_leap.wall_ms,
+                             clock->before_leap.timer_ms};
     msgpack_pack_array(WEIR_PACKER(out), 2 + WEIR_COUNT(times));
     PACK_NUMBERS(out, clock->started);
     weir_pack_id(out, clock->boot_id);
@@ -37,8 +42,10 @@ static void take_clock(struct weir_items items, struct weir_clock *clock)
     clock->timer_ms = weir_take_signed(&items);
     clock->wall_ms = weir_take_signed(&items);
     clock->boot_ms = weir_take_signed(&items);
-    clock->latest_ms = weir_take_signed(&items);
-    clock->before_leap_ms = weir_take_signed(&items);
+    clock->latest.wall_ms = weir_take_signed(&items);
+    clock->latest.timer_ms = weir_take_signed(&items);
+    clock->before_leap.wall_ms = weir_take_signed(&items);
+    clock->before_leap.timer_ms = weir_take_signed(&items);
 }
 
 static void pack_checkpoint(struct weir_buffer *out, const struct weir_checkpoint *checkpoint)
@@ -61,12 +68,13 @@ static void take_checkpoint(struct weir_items items, struct weir_checkpoint *che
 
 static void pack_cursor(struct weir_buffer *out, const struct weir_cursor *cursor)
 {
-    msgpack_pack_array(WEIR_PACKER(out), 9 + 2 * cursor->former_count);
+    msgpack_pack_array(WEIR_PACKER(out), 12 + 2 * cursor->former_count);
     weir_pack_text(out, cursor->sink);
     weir_pack_text(out, cursor->state);
     weir_pack_text(out, cursor->trouble);
     PACK_NUMBERS(out, cursor->mark.offset, cursor->mark.resent, cursor->mark.index, cursor->since,
-                 cursor->hold_from, cursor->hold_until);
+                 cursor->hold_from, cursor->hold_until, cursor->skipped.from, cursor->skipped.end,
+                 cursor->skipped.outputs);
     for (size_t i = 0; i < cursor->former_count; i++) {
         weir_pack_text(out, cursor->former[i].name);
         PACK_NUMBERS(out, cursor->former[i].until);
@@ -84,6 +92,9 @@ static void take_cursor(struct weir_items items, struct weir_arena *arena, struc
     cursor->since = weir_take_unsigned(&items);
     cursor->hold_from = weir_take_unsigned(&items);
     cursor->hold_until = weir_take_unsigned(&items);
+    cursor->skipped.from = weir_take_unsigned(&items);
+    cursor->skipped.end = weir_take_unsigned(&items);
+    cursor->skipped.outputs = weir_take_unsigned(&items);
     cursor->former_count = items.left / 2;
     cursor->former = weir_arena_array(arena, cursor->former_count, sizeof *cursor->former);
     for (size_t i = 0; i < cursor->former_count; i++) {
@@ -243,6 +254,15 @@ bool weir_cursor_owns(const struct weir_cursor *cursor, uint64_t offset, const s
 {
     return weir_text_equal(cursor->sink, WEIR_TEXT(WEIR_OUTPUT_SINK)) ||
            weir_cursor_answers_to(cursor, offset, output->sink);
+}
+
+void weir_cursor_skip(struct weir_cursor *cursor, uint64_t end, uint64_t outputs)
+{
+    if (cursor->skipped.end == 0)
+        cursor->skipped.from = cursor->mark.offset;
+    cursor->skipped.end = end;
+    cursor->skipped.outputs += outputs;
+    cursor->mark = (struct weir_mark){.offset = end};
 }
 
 uint64_t weir_cursor_needs(const struct weir_cursor *cursor)

@@ -17,7 +17,7 @@ struct weir_checkpoint {
     uint64_t first_page, page_count; /* in the checkpoints table */
     uint64_t bytes;                  /* as stored */
     uint64_t log_bytes;              /* the manifest's `log_bytes` when it was taken */
-    int64_t timer_ms;
+    int64_t timer_ms;                /* no record below `offset` is younger; 0 if none has a time */
 };
 
 /* A point in a sink's stream of outputs: all before it are delivered. */
@@ -33,6 +33,12 @@ struct weir_former_name {
     uint64_t until; /* the offset at which it was renamed */
 };
 
+/* What a sink never got because the log was given up first. It outlasts the DROPPED records that it sums. */
+struct weir_skipped {
+    uint64_t from, end; /* offsets that enclose it all; `end` is 0 if there is nothing */
+    uint64_t outputs;   /* not counted for --output while that is idle */
+};
+
 struct weir_cursor {
     struct weir_text sink; /* full name */
     struct weir_mark mark;
@@ -41,6 +47,7 @@ struct weir_cursor {
     uint64_t since;           /* the log's end when the sink was added */
     /* A resend needs the log from `hold_from` until the mark has passed `hold_until`, which is 0 for none. */
     uint64_t hold_from, hold_until;
+    struct weir_skipped skipped;
     struct weir_former_name *former; /* oldest first */
     size_t former_count;
 };
@@ -90,6 +97,9 @@ bool weir_cursor_answers_to(const struct weir_cursor *cursor, uint64_t offset, s
 
 /* Whether this output, made by the record at `offset`, is for the cursor's sink. */
 bool weir_cursor_owns(const struct weir_cursor *cursor, uint64_t offset, const struct weir_output *output);
+
+/* Moves the cursor to `end`, past that many outputs that it has not delivered. */
+void weir_cursor_skip(struct weir_cursor *cursor, uint64_t end, uint64_t outputs);
 
 /* The oldest offset that the sink still needs. */
 uint64_t weir_cursor_needs(const struct weir_cursor *cursor);

@@ -7,6 +7,8 @@ enum {
     STRETCHES_IN_BUDGET = 16,
     STRETCHES_IN_KEEP = 8,
     INTERVAL_BYTES_MIN = 1 << 20,
+    FORECAST_SPAN_MS_MIN = 1000,
+    DAY_MS = 86400000,
 };
 
 static struct weir_checkpoint newest(const struct weir_manifest *manifest)
@@ -41,12 +43,18 @@ bool weir_retention_wants_checkpoint(const struct weir_retention *retention,
                                                is_long_ago(retention, last.timer_ms, now_ms));
 }
 
-bool weir_retention_thin(const struct weir_retention *retention, struct weir_manifest *manifest)
+/* The bytes of log between two checkpoints that are kept. */
+static uint64_t spacing_of(const struct weir_retention *retention, const struct weir_manifest *manifest)
 {
     uint64_t budget = weir_retention_budget(retention, manifest);
     uint64_t spacing =
         WEIR_MAX(budget / STRETCHES_IN_BUDGET, LOG_PER_KEPT_CHECKPOINT * newest(manifest).bytes);
-    spacing = WEIR_MIN(spacing, budget / 4);
+    return WEIR_MIN(spacing, budget / 4);
+}
+
+bool weir_retention_thin(const struct weir_retention *retention, struct weir_manifest *manifest)
+{
+    uint64_t spacing = spacing_of(retention, manifest);
     size_t count = manifest->checkpoint_count;
     /* The first is the state at the log's start, unless the log starts at the beginning. */
     for (size_t i = manifest->log_start > 0; i + 2 < manifest->checkpoint_count;) {
@@ -75,6 +83,16 @@ static struct weir_cursor *furthest_behind(const struct weir_retention *retentio
     return furthest;
 }
 
+/* Whether all below that checkpoint is past `keep_ms`. What has no time goes with what follows it. */
+static bool is_too_old(const struct weir_retention *retention, const struct weir_manifest *manifest,
+                       size_t index, int64_t now_ms)
+{
+    while (index < manifest->checkpoint_count && manifest->checkpoints[index].timer_ms == 0)
+        index++;
+    return retention->keep_ms > 0 && index < manifest->checkpoint_count &&
+           now_ms - manifest->checkpoints[index].timer_ms > retention->keep_ms;
+}
+
 enum weir_expiry weir_retention_expire(const struct weir_retention *retention, struct weir_manifest *manifest,
                                        bool needed, int64_t now_ms, struct weir_hold *hold)
 {
@@ -85,7 +103,7 @@ enum weir_expiry weir_retention_expire(const struct weir_retention *retention, s
         return needed && manifest->log_end > manifest->log_start ? WEIR_EXPIRY_CHECKPOINT : WEIR_EXPIRY_NONE;
 
     const struct weir_checkpoint *checkpoint = &manifest->checkpoints[next];
-    if (!needed && (retention->keep_ms == 0 || now_ms - checkpoint->timer_ms <= retention->keep_ms))
+    if (!needed && !is_too_old(retention, manifest, next, now_ms))
         return WEIR_EXPIRY_NONE;
     *hold = (struct weir_hold){furthest_behind(retention, manifest), checkpoint->offset};
     if (hold->cursor != NULL && weir_cursor_needs(hold->cursor) < hold->until)
@@ -98,8 +116,61 @@ enum weir_expiry weir_retention_expire(const struct weir_retention *retention, s
         weir_manifest_remove_checkpoint(manifest, 0);
     struct weir_cursor *output = weir_manifest_cursor(manifest, WEIR_TEXT(WEIR_OUTPUT_SINK));
     if (output != NULL && weir_cursor_needs(output) < manifest->log_start) {
-        output->mark = (struct weir_mark){WEIR_MAX(output->mark.offset, manifest->log_start), 0, 0};
-        output->hold_until = 0;
+        /* The range of a resend is going, so the resend goes too. */
+        bool in_resend = output->hold_until != 0 && output->hold_from < manifest->log_start;
+        weir_cursor_skip(output, WEIR_MAX(manifest->log_start, in_resend ? output->hold_until + 1 : 0), 0);
     }
     return WEIR_EXPIRY_DONE;
+}
+
+void weir_retention_discount(struct weir_manifest *manifest, int64_t doubtful_ms)
+{
+    for (size_t i = 0; i < manifest->checkpoint_count; i++)
+        if (manifest->checkpoints[i].timer_ms != 0)
+            manifest->checkpoints[i].timer_ms += doubtful_ms;
+}
+
+/* Stored bytes a millisecond, over the last two stretches of log or else all of it. */
+static double recent_rate(const struct weir_manifest *manifest, double overhead, int64_t first_ms,
+                          uint64_t first_bytes)
+{
+    struct weir_checkpoint since = {.log_bytes = first_bytes, .timer_ms = first_ms};
+    for (size_t i = 0; i + 1 < manifest->checkpoint_count; i++) {
+        const struct weir_checkpoint *checkpoint = &manifest->checkpoints[i];
+        if (checkpoint->timer_ms > first_ms &&
+            manifest->log_bytes - checkpoint->log_bytes >= INTERVAL_BYTES_MIN &&
+            manifest->clock.timer_ms - checkpoint->timer_ms >= FORECAST_SPAN_MS_MIN)
+            since = *checkpoint;
+    }
+    int64_t span_ms = manifest->clock.timer_ms - since.timer_ms;
+    if (span_ms < FORECAST_SPAN_MS_MIN)
+        return 0;
+    return (double)(manifest->log_bytes - since.log_bytes) * overhead / (double)span_ms;
+}
+
+struct weir_forecast weir_retention_forecast(const struct weir_manifest *manifest,
+                                             const struct weir_store_usage *usage, int64_t first_ms)
+{
+    struct weir_retention retention = {.max_bytes = manifest->max_bytes};
+    const struct weir_cursor *slowest = furthest_behind(&retention, manifest);
+    uint64_t needs = slowest ? weir_cursor_needs(slowest) : manifest->log_end;
+    uint64_t first_bytes = manifest->log_start > 0 ? manifest->checkpoints[0].log_bytes : 0;
+    /* Small commits leave pages part empty. The first few pages would overstate that. */
+    uint64_t kept_bytes = manifest->log_bytes - first_bytes;
+    double overhead = kept_bytes < INTERVAL_BYTES_MIN / 16 ? 1 : (double)usage->log / (double)kept_bytes;
+
+    double delivered = 0, earlier_checkpoints = 0;
+    for (size_t i = 0; i < manifest->checkpoint_count && manifest->checkpoints[i].offset <= needs; i++) {
+        delivered =
+            (double)(manifest->checkpoints[i].log_bytes - first_bytes) * overhead + earlier_checkpoints;
+        earlier_checkpoints += (double)manifest->checkpoints[i].bytes;
+    }
+    double room = (double)weir_retention_budget(&retention, manifest) + delivered - (double)usage->used -
+                  (double)weir_retention_checkpoint_room(manifest);
+    double spacing = (double)WEIR_MAX(spacing_of(&retention, manifest), 1);
+    room = WEIR_MAX(room, 0) * spacing / (spacing + (double)newest(manifest).bytes);
+
+    double rate = recent_rate(manifest, overhead, first_ms, first_bytes);
+    return (struct weir_forecast){(uint64_t)room, (uint64_t)(rate * DAY_MS),
+                                  rate > 0 ? (int64_t)WEIR_MIN(room / rate, 1e15) : -1};
 }

@@ -6,7 +6,7 @@
 #ifndef WEIR_STORAGE_RETENTION_H
 #define WEIR_STORAGE_RETENTION_H
 
-#include "storage/manifest.h"
+#include "storage/store.h"
 
 struct weir_retention {
     uint64_t max_bytes;
@@ -42,5 +42,18 @@ struct weir_hold {
 /* Gives up the oldest stretch of log if room is `needed` or it is older than `keep_ms` by timer time. */
 enum weir_expiry weir_retention_expire(const struct weir_retention *retention, struct weir_manifest *manifest,
                                        bool needed, int64_t now_ms, struct weir_hold *hold);
+
+/* Keeps `doubtful_ms` of timer time from counting towards the age of what is in the log. */
+void weir_retention_discount(struct weir_manifest *manifest, int64_t doubtful_ms);
+
+struct weir_forecast {
+    uint64_t free_bytes;    /* for log that no sink has had, once all that they have had is given up */
+    uint64_t bytes_per_day; /* of late; 0 if the log is too short to tell */
+    int64_t full_in_ms;     /* if no sink delivers any more; negative if that cannot be told */
+};
+
+/* `first_ms` is the timer time of the first record that is kept. */
+struct weir_forecast weir_retention_forecast(const struct weir_manifest *manifest,
+                                             const struct weir_store_usage *usage, int64_t first_ms);
 
 #endif

@@ -3,6 +3,8 @@
 #include "storage/blob.h"
 
 enum {
+    /* Gaps stay in the log, so garbage whose reason keeps changing must not leave one for each message. */
+    GAPS_IN_A_ROW_MAX = 4,
     BLOCK_BYTES = 256 * 1024, /* of rows; more compresses no better, and leaves the processor's cache */
     /* LMDB lists what a commit frees in one value. This many keep it to a page, which a full disk has. */
     SWEEP_PIECES = 400,
@@ -18,7 +20,7 @@ static void forget_staged(struct weir_writer *writer)
 {
     weir_entry_encoder_reset(&writer->block.encoder);
     weir_entry_encoder_reset(&writer->twin.encoder);
-    writer->gap.record.span = 0;
+    writer->gap.record.span = writer->gaps_in_a_row = 0;
     writer->finished.size = 0;
     writer->positions = (struct weir_positions){0};
     weir_arena_reset(&writer->arena);
@@ -63,6 +65,7 @@ static void close_gap(struct weir_writer *writer)
         return;
     writer->gap.record.fault.reason = weir_buffer_text(&writer->gap_reason);
     weir_block_add(&writer->block, &writer->gap, true);
+    writer->gaps_in_a_row++;
     writer->gap.record.span = 0;
 }
 
@@ -98,7 +101,10 @@ static void set_entry_aside(struct weir_writer *writer, const struct weir_entry 
     WEIR_ASSERT(entry->reject_count > 0 && entry->output_count == 0);
     struct weir_text reason = entry->rejects[0].fault.reason;
     if (!weir_text_equal(reason, weir_buffer_text(&writer->gap_reason))) {
-        close_gap(writer);
+        if (writer->gap.record.span > 0 && writer->gaps_in_a_row >= GAPS_IN_A_ROW_MAX)
+            reason = WEIR_TEXT("various");
+        else
+            close_gap(writer);
         writer->gap_reason.size = 0;
         weir_buffer_add(&writer->gap_reason, reason);
     }
@@ -120,7 +126,10 @@ void weir_writer_append(struct weir_writer *writer, const struct weir_entry *ent
     } else {
         close_gap(writer);
         weir_block_add(&writer->block, entry, false);
+        writer->gaps_in_a_row = 0;
     }
+    if (entry->reject_count > 0)
+        writer->latest_reject_ms = writer->now_ms;
     writer->manifest.log_end = weir_record_end(&entry->record);
     if (writer->block.encoder.rows.size + writer->twin.encoder.rows.size >= BLOCK_BYTES)
         finish_block(writer);
@@ -171,10 +180,11 @@ static enum weir_status put_page(void *context, struct weir_text page, struct we
 static enum weir_status put_checkpoint(struct commit *commit, struct weir_error *err)
 {
     struct weir_manifest *manifest = &commit->writer->manifest;
+    int64_t timer_ms = WEIR_MAX(manifest->clock.timer_ms, commit->writer->latest_reject_ms);
     commit->checkpoint = (struct weir_checkpoint){.offset = manifest->log_end,
                                                   .first_page = manifest->next_page,
                                                   .log_bytes = manifest->log_bytes,
-                                                  .timer_ms = manifest->clock.timer_ms};
+                                                  .timer_ms = timer_ms};
     TRY(weir_graph_save(commit->graph, put_page, commit, err));
     manifest->checkpoint_bytes += commit->checkpoint.bytes;
     weir_manifest_add_checkpoint(manifest, commit->checkpoint);

@@ -14,11 +14,15 @@ struct weir_writer {
     bool has_garbage;              /* the manifest has let go of more than the last commit could delete */
     /* Set-aside rejects past this many bytes are given up, oldest first. 0 for no limit. */
     uint64_t aside_bytes_max;
+    /* Timer time. A record that left the clock alone is this young, and its reject must not expire early. */
+    int64_t now_ms;
 
     /* Private. */
     struct weir_block_builder block, twin;
     struct weir_entry gap; /* a run of set-aside records that may yet grow */
     struct weir_buffer gap_reason;
+    size_t gaps_in_a_row;
+    int64_t latest_reject_ms;
     struct weir_buffer finished; /* blocks, each after a struct finished_block */
     struct weir_positions positions;
     struct weir_arena arena;

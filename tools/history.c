@@ -103,7 +103,7 @@ static enum weir_status no_longer_kept(const struct weir_manifest *manifest, con
 static enum weir_status check_time_kept(struct weir_store *store, const struct weir_manifest *manifest,
                                         const struct point *point, struct weir_error *err)
 {
-    if (manifest->log_start == 0 || point->time.ms > manifest->clock.latest_ms)
+    if (manifest->log_start == 0 || point->time.ms > manifest->clock.latest.wall_ms)
         return WEIR_OK;
     uint64_t first, first_after;
     TRY(weir_log_find_time(store, manifest, INT64_MIN, &first, err));

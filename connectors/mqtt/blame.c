@@ -13,21 +13,37 @@ struct weir_mqtt_verdict weir_mqtt_verdict_of(int code)
 {
     switch (code) {
     case MQTT_RC_NOT_AUTHORIZED:
-        return (struct weir_mqtt_verdict){"notAuthorized",
-                                          "the broker does not allow publishing on this topic", true};
+        return (struct weir_mqtt_verdict){
+            "notAuthorized", "the broker does not allow publishing on this topic", WEIR_CAUSE_DOUBTFUL};
     case MQTT_RC_UNSPECIFIED:
     case MQTT_RC_IMPLEMENTATION_SPECIFIC:
-        return (struct weir_mqtt_verdict){"refused", "the broker refused it and gave no reason", true};
+        return (struct weir_mqtt_verdict){"refused", "the broker refused it and gave no reason",
+                                          WEIR_CAUSE_DOUBTFUL};
     case MQTT_RC_TOPIC_NAME_INVALID:
-        return (struct weir_mqtt_verdict){"invalid", "the broker does not accept this topic", false};
+        return (struct weir_mqtt_verdict){"invalid", "the broker does not accept this topic",
+                                          WEIR_CAUSE_OUTPUT};
     case MQTT_RC_PAYLOAD_FORMAT_INVALID:
         return (struct weir_mqtt_verdict){
-            "invalid", "the broker finds that the payload is not in its stated format", false};
+            "invalid", "the broker finds that the payload is not in its stated format", WEIR_CAUSE_OUTPUT};
     case MQTT_RC_PACKET_TOO_LARGE:
-        return (struct weir_mqtt_verdict){"tooLarge", "it is larger than the broker accepts", false};
+        return (struct weir_mqtt_verdict){"tooLarge", "it is larger than the broker accepts",
+                                          WEIR_CAUSE_OUTPUT};
     default:
         return (struct weir_mqtt_verdict){0};
     }
+}
+
+static bool is_doubtful(struct weir_mqtt_verdict verdict)
+{
+    return verdict.cause == WEIR_CAUSE_DOUBTFUL;
+}
+
+/* On a last call the broker has been seen to take others, so no doubt is left. */
+static struct weir_mqtt_verdict weigh(const struct weir_mqtt_blame *blame, struct weir_mqtt_verdict verdict)
+{
+    if (blame->last_call > 0)
+        verdict.cause = WEIR_CAUSE_OUTPUT;
+    return verdict;
 }
 
 bool weir_mqtt_blame_wants_one_at_a_time(const struct weir_mqtt_blame *blame)
@@ -49,8 +65,7 @@ bool weir_mqtt_blame_answered(struct weir_mqtt_blame *blame, struct weir_id id,
                               struct weir_mqtt_verdict verdict)
 {
     blame->refused = id;
-    blame->refusal = verdict.doubtful ? verdict : (struct weir_mqtt_verdict){0};
-    blame->refusal.doubtful &= blame->last_call == 0;
+    blame->refusal = is_doubtful(verdict) ? weigh(blame, verdict) : (struct weir_mqtt_verdict){0};
     if (verdict.reason != NULL)
         return false;
     size_t passed = blame->passed;
@@ -69,7 +84,8 @@ static struct weir_mqtt_verdict verdict_of_hangup(int code)
 {
     if (code == 0 || code == MQTT_RC_MALFORMED_PACKET || code == MQTT_RC_PROTOCOL_ERROR)
         return (struct weir_mqtt_verdict){
-            "refused", "the broker hangs up whenever it is sent; it may be too large or not allowed", true};
+            "refused", "the broker hangs up whenever it is sent; it may be too large or not allowed",
+            WEIR_CAUSE_DOUBTFUL};
     return weir_mqtt_verdict_of(code);
 }
 
@@ -84,7 +100,7 @@ static void suspect(struct weir_mqtt_blame *blame, struct weir_id id)
 
 static void convict(struct weir_mqtt_blame *blame, struct weir_mqtt_verdict verdict)
 {
-    if (!verdict.doubtful) {
+    if (!is_doubtful(verdict)) {
         blame->condemned = verdict;
         return;
     }
@@ -106,9 +122,9 @@ void weir_mqtt_blame_hangup(struct weir_mqtt_blame *blame, struct weir_id front,
         suspect(blame, front);
         if (++blame->hangups > 1 || code != 0)
             blame->singly = WEIR_MAX(blame->singly, unsettled);
-        verdict.doubtful &= blame->last_call == 0;
+        verdict = weigh(blame, verdict);
         if (unsettled == 1 &&
-            (!verdict.doubtful || ++blame->strikes >= STRIKES_MAX || blame->aside_count > 0))
+            (!is_doubtful(verdict) || ++blame->strikes >= STRIKES_MAX || blame->aside_count > 0))
             convict(blame, verdict);
     }
     blame->passed = 0;

@@ -10,12 +10,12 @@
 #ifndef WEIR_CONNECTORS_MQTT_BLAME_H
 #define WEIR_CONNECTORS_MQTT_BLAME_H
 
-#include "core/id.h"
+#include "connectors/sink.h"
 
 /* Why an output will not be delivered. The texts are constants; without a reason, nothing is wrong. */
 struct weir_mqtt_verdict {
     const char *reason, *detail;
-    bool doubtful;
+    enum weir_refusal_cause cause;
 };
 
 /* For an MQTT 5 reason code. Empty unless the code is about the message. */

@@ -36,7 +36,7 @@ static void settle_answered(struct sink *sink)
         struct weir_mqtt_verdict verdict = flight_at(sink, sink->settled)->verdict;
         struct weir_fault fault = {weir_text_of(verdict.reason), weir_text_of(verdict.detail)};
         if (verdict.reason != NULL)
-            sink->link->refuse(sink->link, sink->settled, fault, verdict.doubtful);
+            sink->link->refuse(sink->link, sink->settled, fault, verdict.cause);
         weir_mqtt_blame_settled(&sink->blame);
     }
 }
@@ -165,12 +165,11 @@ static size_t packet_bytes(const struct weir_mqtt_config *config, const struct w
 }
 
 /* Takes the time spent queued off the expiry. False if none is left. */
-static bool age(struct weir_message *message, int64_t arrived_ms)
+static bool age(struct weir_message *message, int64_t age_ms)
 {
     if (message->expiry_s == 0)
         return true;
-    int64_t now_ms = weir_clock_read().wall_ms;
-    uint64_t queued_s = now_ms > arrived_ms ? ((uint64_t)now_ms - (uint64_t)arrived_ms) / 1000 : 0;
+    int64_t queued_s = age_ms / 1000;
     if (queued_s >= message->expiry_s)
         return false;
     message->expiry_s -= (uint32_t)queued_s;
@@ -185,16 +184,17 @@ static struct weir_mqtt_verdict prepare(struct sink *sink, const struct weir_del
     struct weir_mqtt_verdict earlier = weir_mqtt_blame_judge(&sink->blame, delivery->id);
     if (earlier.reason != NULL)
         return earlier;
-    if (!age(&message, delivery->wall_ms))
+    if (!age(&message, delivery->age_ms))
         return (struct weir_mqtt_verdict){"expired", "its message expiry passed before it could be sent",
-                                          false};
+                                          WEIR_CAUSE_AGE};
     if (weir_topic_fault(message.topic) != NULL)
-        return (struct weir_mqtt_verdict){"invalid", "its topic is not one that MQTT can publish on", false};
+        return (struct weir_mqtt_verdict){"invalid", "its topic is not one that MQTT can publish on",
+                                          WEIR_CAUSE_OUTPUT};
     const char *fault = config->version == WEIR_MQTT_5
                             ? weir_mqtt_properties_write(properties, &message, delivery->id, &sink->scratch)
                             : NULL;
     if (fault != NULL)
-        return (struct weir_mqtt_verdict){"invalid", fault, false};
+        return (struct weir_mqtt_verdict){"invalid", fault, WEIR_CAUSE_OUTPUT};
     if (packet_bytes(config, &message, properties) >
         WEIR_MIN(sink->client.connection.terms.packet_bytes_max, MQTT_MAX_PAYLOAD))
         return weir_mqtt_verdict_of(MQTT_RC_PACKET_TOO_LARGE);

@@ -247,8 +247,7 @@ static struct weir_upkeep upkeep_for(const struct weir_engine_setup *setup)
     const struct weir_storage_config *storage = &setup->config->storage;
     bool output_runs = setup->sink_count == 1 && strcmp(setup->sinks[0].name, WEIR_OUTPUT_SINK) == 0;
     return (struct weir_upkeep){.retention = {(uint64_t)storage->max_bytes, storage->keep_ms, output_runs},
-                                .drops_oldest = storage->when_full == WEIR_WHEN_FULL_DROP_OLDEST,
-                                .times_are_given = is_finite(setup)};
+                                .drops_oldest = storage->when_full == WEIR_WHEN_FULL_DROP_OLDEST};
 }
 
 enum weir_status weir_engine_run(const struct weir_engine_setup *setup, struct weir_error *err)

@@ -35,11 +35,9 @@ void weir_in_flight_settle(struct weir_in_flight *flight, uint64_t settled)
         bool none_held = flight->decided == flight->settled;
         if (refusal == NULL)
             flight->run = 0;
-        else if (none_held && weir_text_is(refusal->fault.reason, "expired"))
-            (void)0; /* after an outage a whole backlog may be, and that says nothing about the sink */
-        else if (none_held && !refusal->doubtful && flight->run < WEIR_REFUSALS_TRUSTED)
+        else if (none_held && refusal->cause == WEIR_CAUSE_OUTPUT && flight->run < WEIR_REFUSALS_TRUSTED)
             flight->run++;
-        else
+        else if (!none_held || refusal->cause != WEIR_CAUSE_AGE)
             continue;
         flight->decided = flight->settled + 1;
     }

@@ -6,6 +6,7 @@
 #ifndef WEIR_TOOLS_IN_FLIGHT_H
 #define WEIR_TOOLS_IN_FLIGHT_H
 
+#include "connectors/sink.h"
 #include "storage/manifest.h"
 
 enum {
@@ -15,7 +16,7 @@ enum {
 
 struct weir_refusal {
     struct weir_fault fault;
-    bool doubtful;
+    enum weir_refusal_cause cause;
 };
 
 struct weir_sent {

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "storage/retention.h"
 #include "tools/history.h"
 
 /* The same until the machine restarts, so that its monotonic clock can be trusted across our own restarts. */
@@ -18,7 +19,9 @@ static struct weir_id read_boot_id(void)
 
 static enum weir_status recover(struct weir_journal *journal, struct weir_error *err)
 {
-    const struct weir_manifest *manifest = &journal->writer.manifest;
+    struct weir_manifest *manifest = &journal->writer.manifest;
+    weir_retention_discount(manifest,
+                            weir_clock_resume(&manifest->clock, journal->boot_id, weir_clock_read()));
     size_t count = manifest->checkpoint_count;
     journal->unsaved = manifest->log_end > (count ? manifest->checkpoints[count - 1].offset : 0);
     return weir_history_recover(journal->store, manifest, manifest->log_end, &journal->graph, err);
@@ -128,7 +131,7 @@ enum weir_status weir_journal_configure(struct weir_journal *journal, struct wei
 int64_t weir_journal_now_ms(const struct weir_journal *journal)
 {
     struct weir_clock clock = journal->writer.manifest.clock;
-    struct weir_record record;
+    struct weir_record record = {0};
     weir_clock_stamp(&clock, journal->boot_id, weir_clock_read(), &record);
     return record.timer_ms;
 }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "tools/report.h"
+
 enum {
     SENDS_PER_SETTLE = 16384,
     SETTLE_WAIT_MS = 5,
@@ -62,10 +64,11 @@ static enum weir_status save(const struct weir_sink_link *link, struct weir_text
     return post((struct weir_sink_runner *)link, NULL, state, true, err);
 }
 
-static void refuse(const struct weir_sink_link *link, uint64_t number, struct weir_fault fault, bool doubtful)
+static void refuse(const struct weir_sink_link *link, uint64_t number, struct weir_fault fault,
+                   enum weir_refusal_cause cause)
 {
     weir_in_flight_refuse(&((struct weir_sink_runner *)link)->flight, number,
-                          (struct weir_refusal){fault, doubtful});
+                          (struct weir_refusal){fault, cause});
 }
 
 static const struct weir_cursor *own_cursor(const struct weir_sink_runner *runner)
@@ -156,14 +159,29 @@ static enum weir_status settle(struct weir_sink_runner *runner, int timeout_ms, 
     return status;
 }
 
+static enum weir_status read_clock(struct weir_store *store, struct weir_clock *clock, struct weir_error *err)
+{
+    struct weir_manifest manifest = {0};
+    enum weir_status status = weir_store_read_manifest(store, &manifest, err);
+    *clock = manifest.clock;
+    weir_manifest_free(&manifest);
+    return status;
+}
+
 /* WEIR_END once everything below `end` is sent. */
 static enum weir_status send_some(struct weir_sink_runner *runner, uint64_t end, struct weir_error *err)
 {
+    struct weir_clock clock = {0};
     for (size_t sent = 0; sent < SENDS_PER_SETTLE; sent++) {
         struct weir_outbox_item item;
         TRY(weir_outbox_next(runner->outbox, end, &item, err));
         struct weir_delivery delivery = {&item.output->message, weir_output_id(item.record, item.output),
-                                         item.record->wall_ms};
+                                         item.record->wall_ms, 0};
+        if (delivery.message->expiry_s != 0) {
+            if (!clock.started)
+                TRY(read_clock(runner->store, &clock, err));
+            delivery.age_ms = weir_clock_age_ms(&clock, weir_clock_read(), item.record);
+        }
         weir_in_flight_add(&runner->flight, item.mark);
         TRY(runner->type->send(runner->sink, &delivery, err));
     }
@@ -258,6 +276,17 @@ static void *run(void *context)
     return NULL;
 }
 
+/* --output does not hold the log while it is idle. It hears once what that has cost it. */
+static void tell_of_skipped(struct weir_cursor *cursor)
+{
+    if (!weir_text_is(cursor->sink, WEIR_OUTPUT_SINK) || cursor->skipped.end == 0)
+        return;
+    weir_report("--output: offsets %" PRIu64 " to %" PRIu64
+                " left the log before it had read them, so it goes on without their outputs",
+                cursor->skipped.from, cursor->skipped.end - 1);
+    cursor->skipped = (struct weir_skipped){0};
+}
+
 enum weir_status weir_sink_runner_open(struct weir_sink_runner *runner,
                                        const struct weir_connector_config *connector, struct weir_link link,
                                        struct weir_journal *journal, struct weir_exchange *exchange,
@@ -269,6 +298,7 @@ enum weir_status weir_sink_runner_open(struct weir_sink_runner *runner,
                                         .type = (const struct weir_sink_type *)connector->component,
                                         .store = journal->store};
     weir_runner_init(&runner->runner, exchange, &exchange->stop_sinks, "sink", connector->name);
+    tell_of_skipped(weir_manifest_cursor(&journal->writer.manifest, weir_text_of(connector->name)));
     weir_manifest_copy(&journal->writer.manifest, &runner->names);
     const struct weir_cursor *cursor = own_cursor(runner);
     runner->outbox = weir_outbox_open(runner->store, cursor);

@@ -26,9 +26,11 @@ static enum weir_status drop_oldest(struct weir_journal *journal, struct weir_ho
         stretch.log_end = WEIR_MAX(hold.until, cursor->hold_until + 1);
     uint64_t count, from = cursor->mark.offset, to = stretch.log_end - 1;
     TRY(weir_log_count_pending(journal->store, &stretch, cursor, UINT64_MAX, &count, err));
-    cursor->mark = (struct weir_mark){.offset = stretch.log_end};
-    if (count == 0)
+    if (count == 0) {
+        cursor->mark = (struct weir_mark){.offset = stretch.log_end};
         return WEIR_OK;
+    }
+    weir_cursor_skip(cursor, stretch.log_end, count);
 
     struct weir_buffer body = {0}, detail = {0};
     weir_buffer_add(&body, WEIR_TEXT("{\"sink\":"));
@@ -100,6 +102,19 @@ static uint64_t budget_of(struct weir_upkeep *upkeep, struct weir_journal *journ
     return budget;
 }
 
+/* Where records bring their own times, the machine's date says nothing of their age. */
+static int64_t timer_now_ms(struct weir_upkeep *upkeep, const struct weir_journal *journal)
+{
+    const struct weir_clock *clock = &journal->writer.manifest.clock;
+    if (weir_clock_is_read_here(clock))
+        return weir_journal_now_ms(journal);
+    if (upkeep->given_at_ms == 0 || upkeep->given_ms != clock->timer_ms) {
+        upkeep->given_ms = clock->timer_ms;
+        upkeep->given_at_ms = weir_steady_ms();
+    }
+    return clock->started ? clock->timer_ms + (weir_steady_ms() - upkeep->given_at_ms) : 0;
+}
+
 /* Sets `*has_room`; a disk that lacks it is no error. */
 static enum weir_status reserve(struct weir_upkeep *upkeep, struct weir_writer *writer, uint64_t bytes,
                                 uint64_t budget, bool *has_room, struct weir_error *err)
@@ -120,8 +135,7 @@ enum weir_status weir_upkeep_plan(struct weir_upkeep *upkeep, struct weir_journa
     uint64_t budget = budget_of(upkeep, journal);
     uint64_t checkpoint_room = weir_retention_checkpoint_room(manifest) + COMMIT_OVERHEAD_BYTES;
     uint64_t room = input_bytes * STORED_PER_INPUT_BYTE + checkpoint_room;
-    int64_t now_ms = upkeep->times_are_given && manifest->clock.boot_ms < 0 ? manifest->clock.timer_ms
-                                                                            : weir_journal_now_ms(journal);
+    int64_t now_ms = writer->now_ms = timer_now_ms(upkeep, journal);
 
     bool disk_has_room = true;
     if (input_bytes > 0)

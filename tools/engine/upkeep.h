@@ -10,9 +10,9 @@
 struct weir_upkeep {
     struct weir_retention retention;
     bool drops_oldest;
-    bool times_are_given; /* the input says what time it is, so the machine's clock ages nothing */
 
-    int64_t paused_since_ms; /* 0 while there is room */
+    int64_t given_ms, given_at_ms; /* the last timer time that came with a record, and when, in steady time */
+    int64_t paused_since_ms;       /* 0 while there is room */
     bool pause_is_told, growth_is_told;
     struct weir_error pause; /* why there is no room */
 };

@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "tools/inspect/view.h"
 #include "tools/report.h"
 
@@ -9,6 +11,26 @@ static const struct weir_column columns[] = {
     {.heading = "TROUBLE", .key = "trouble"},
     {0},
 };
+
+static void add_skipped(struct weir_table *table, const struct weir_cursor *cursor)
+{
+    struct weir_skipped skipped = cursor->skipped;
+    if (skipped.end == 0)
+        return;
+    if (table->json) {
+        weir_buffer_format(&table->held, ",\"droppedFrom\":%" PRIu64 ",\"droppedTo\":%" PRIu64, skipped.from,
+                           skipped.end - 1);
+        if (skipped.outputs > 0)
+            weir_buffer_format(&table->held, ",\"dropped\":%" PRIu64, skipped.outputs);
+    } else if (skipped.outputs > 0) {
+        weir_report("sink \"%.*s\": %" PRIu64 " outputs between offsets %" PRIu64 " and %" PRIu64
+                    " were dropped to make room",
+                    WEIR_TEXT_ARG(cursor->sink), skipped.outputs, skipped.from, skipped.end - 1);
+    } else {
+        weir_report("%.*s: offsets %" PRIu64 " to %" PRIu64 " left the log while it was idle",
+                    WEIR_TEXT_ARG(cursor->sink), skipped.from, skipped.end - 1);
+    }
+}
 
 static enum weir_status print_rows(const struct weir_inspection *inspection, const uint64_t *pending,
                                    struct weir_error *err)
@@ -25,6 +47,7 @@ static enum weir_status print_rows(const struct weir_inspection *inspection, con
         weir_table_number(&table, cursor->mark.offset);
         weir_table_number(&table, pending[i]);
         weir_table_text(&table, cursor->trouble);
+        add_skipped(&table, cursor);
         status = weir_table_end_row(&table, err);
     }
     if (table.row_count == 0)

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "storage/block.h"
+#include "storage/retention.h"
 #include "tools/inspect/view.h"
 #include "tools/print.h"
 #include "tools/report.h"
@@ -54,14 +55,18 @@ static void add_size(struct facts *facts, const char *key, const char *label, ui
 struct arrival {
     struct weir_arena *arena;
     struct weir_text time; /* of the last message, command or tick that was met */
+    int64_t timer_ms;      /* of the first that has one */
 };
 
 static enum weir_status note_arrival(void *context, const struct weir_entry *entry, struct weir_error *err)
 {
     (void)err;
     struct arrival *arrival = context;
-    if (weir_record_has_arrival(&entry->record))
-        arrival->time = weir_view_time(entry->record.wall_ms, arrival->arena);
+    if (!weir_record_has_arrival(&entry->record))
+        return WEIR_OK;
+    arrival->time = weir_view_time(entry->record.wall_ms, arrival->arena);
+    if (arrival->timer_ms == 0)
+        arrival->timer_ms = entry->record.timer_ms ? entry->record.timer_ms : entry->record.wall_ms;
     return WEIR_OK;
 }
 
@@ -89,11 +94,12 @@ static enum weir_status read_times(const struct weir_inspection *inspection, str
 }
 
 static enum weir_status add_log(struct facts *facts, const struct weir_inspection *inspection,
-                                struct weir_error *err)
+                                int64_t *first_ms, struct weir_error *err)
 {
     const struct weir_manifest *manifest = inspection->manifest;
     struct arrival first = {.arena = &facts->arena}, last = first;
     TRY(read_times(inspection, &first, &last, err));
+    *first_ms = first.time.size ? first.timer_ms : manifest->clock.timer_ms;
     add_number(facts, "logStart", "First offset kept", manifest->log_start);
     add_number(facts, "logEnd", "Next offset", manifest->log_end);
     add_text(facts, "firstTime", "First time kept", first.time);
@@ -107,6 +113,36 @@ static enum weir_status add_log(struct facts *facts, const struct weir_inspectio
              weir_buffer_text(&offsets));
     weir_buffer_free(&offsets);
     return WEIR_OK;
+}
+
+static struct weir_text roughly(struct facts *facts, int64_t duration_ms)
+{
+    static const struct {
+        const char *name;
+        int64_t ms;
+    } units[] = {{"years", 365 * 86400000LL},
+                 {"days", 86400000},
+                 {"hours", 3600000},
+                 {"minutes", 60000},
+                 {"seconds", 1000}};
+    size_t unit = 0;
+    while (unit + 1 < WEIR_COUNT(units) && duration_ms < 2 * units[unit].ms)
+        unit++;
+    return weir_arena_format(&facts->arena, "%" PRId64 " %s, if no sink delivers any more",
+                             duration_ms / units[unit].ms, units[unit].name);
+}
+
+static void add_forecast(struct facts *facts, struct weir_forecast forecast)
+{
+    struct weir_text none = {0};
+    bool is_known = forecast.full_in_ms >= 0;
+    struct weir_size_text growth = weir_size_text(forecast.bytes_per_day);
+    add_size(facts, "freeBytes", "Room for a backlog", forecast.free_bytes);
+    add_fact(facts, "bytesPerDay", "Log a day, of late",
+             is_known ? digits(facts, forecast.bytes_per_day) : none,
+             is_known ? weir_text_of(growth.text) : none);
+    add_fact(facts, "fullInMs", "Full in", is_known ? digits(facts, (uint64_t)forecast.full_in_ms) : none,
+             is_known ? roughly(facts, forecast.full_in_ms) : none);
 }
 
 static enum weir_status print_facts(struct facts *facts, const struct weir_inspection *inspection,
@@ -123,13 +159,19 @@ static enum weir_status print_facts(struct facts *facts, const struct weir_inspe
     add_text(facts, "folder", "Folder", weir_text_of(inspection->folder));
     add_number(facts, "format", "Format", WEIR_STORE_FORMAT);
     add_text(facts, "id", "Id", weir_text_of(id));
-    TRY(add_log(facts, inspection, err));
+    int64_t first_ms;
+    TRY(add_log(facts, inspection, &first_ms, err));
     add_size(facts, "fileBytes", "File size", usage.file);
-    add_size(facts, "maxBytes", "Budget", manifest->max_bytes);
+    uint64_t budget =
+        weir_retention_budget(&(struct weir_retention){.max_bytes = manifest->max_bytes}, manifest);
+    add_size(facts, "budgetBytes", "Budget", budget);
+    if (facts->json || budget != manifest->max_bytes)
+        add_size(facts, "maxBytes", "  raised by the state from", manifest->max_bytes);
     add_size(facts, "usedBytes", "Used", usage.used);
     add_size(facts, "logBytes", "  by the log", usage.log);
     add_size(facts, "rejectBytes", "  by rejects", usage.rejects);
     add_size(facts, "checkpointBytes", "  by checkpoints", usage.checkpoints);
+    add_forecast(facts, weir_retention_forecast(manifest, &usage, first_ms));
     add_size(facts, "logBytesWritten", "Log ever written", manifest->log_bytes);
     add_size(facts, "checkpointBytesWritten", "Checkpoints ever written", manifest->checkpoint_bytes);
     add_number(facts, "commits", "Commits", manifest->commit);

@@ -35,6 +35,15 @@ static const struct row {
     {"a boot into 2099 counts its uptime, and the way back is not behind",
      3,
      {{1, HOUR, NOW, 0, false}, {2, 900, NOW + 73 * YEAR, 900, false}, {2, 1900, NOW + HOUR, 1900, false}}},
+    {"a clock that was behind the log and is right after a boot has not jumped",
+     3,
+     {{1, HOUR, NOW, 0, false}, {2, 900, NOW - 2400 * HOUR, 900, true}, {3, 500, NOW + HOUR, HOUR, false}}},
+    {"a clock that starts from the same old date at each boot is behind",
+     4,
+     {{1, 500, NOW - 3 * YEAR, 0, false},
+      {1, 600, NOW, 100, false},
+      {1, 600 + HOUR, NOW + HOUR, 100 + HOUR, false},
+      {2, 900, NOW - 3 * YEAR + 400, 1000 + HOUR, true}}},
     {"readings from two threads may cross",
      3,
      {{1, 100, NOW, 0, false}, {1, 98, NOW - 2, 0, false}, {1, 101, NOW + 1, 1, false}}},
@@ -68,10 +77,65 @@ static void run_row(void **state)
     }
 }
 
+static const struct weir_id first_boot = {{1}}, second_boot = {{2}};
+
+static int64_t timer_at(struct weir_clock *clock, struct weir_id boot, int64_t wall_ms, int64_t boot_ms)
+{
+    struct weir_record record = {0};
+    weir_clock_stamp(clock, boot, (struct weir_clock_reading){wall_ms, boot_ms}, &record);
+    return record.timer_ms;
+}
+
+static void a_step_after_a_boot_is_not_time_without_power(void **state)
+{
+    (void)state;
+    struct weir_clock clock = {0};
+    timer_at(&clock, first_boot, NOW, HOUR);
+    assert_int_equal(weir_clock_resume(&clock, second_boot, (struct weir_clock_reading){NOW + HOUR, 900}),
+                     HOUR - 900);
+    assert_int_equal(timer_at(&clock, second_boot, NOW + 2400 * HOUR, 1000), NOW + HOUR + 100);
+}
+
+static void uptime_that_goes_back_between_runs_freezes_nothing(void **state)
+{
+    (void)state;
+    struct weir_clock clock = {0};
+    timer_at(&clock, first_boot, NOW, HOUR);
+    assert_int_equal(weir_clock_resume(&clock, first_boot, (struct weir_clock_reading){NOW, 900}), 0);
+    assert_int_equal(timer_at(&clock, first_boot, NOW + 100, 1000), NOW + 100);
+}
+
+static void a_record_with_a_fault_leaves_the_clock_alone(void **state)
+{
+    (void)state;
+    struct weir_clock clock = {0};
+    struct weir_record broken = {.fault.reason = WEIR_TEXT("invalid")}, old = {.wall_ms = NOW - HOUR};
+    weir_clock_stamp(&clock, first_boot, (struct weir_clock_reading){NOW, 900}, &broken);
+    weir_clock_adopt(&clock, &old);
+    assert_int_equal(broken.wall_ms, NOW);
+    assert_int_equal(old.timer_ms, NOW - HOUR);
+    assert_false(old.clock_behind);
+}
+
+static void age_ignores_steps(void **state)
+{
+    (void)state;
+    struct weir_clock clock = {0};
+    struct weir_record record = {0};
+    weir_clock_stamp(&clock, first_boot, (struct weir_clock_reading){5000, 5000}, &record);
+    assert_int_equal(weir_clock_age_ms(&clock, (struct weir_clock_reading){NOW, 7000}, &record), 2000);
+}
+
 int main(void)
 {
     struct CMUnitTest tests[WEIR_COUNT(rows)];
     for (size_t i = 0; i < WEIR_COUNT(rows); i++)
         tests[i] = (struct CMUnitTest){rows[i].name, run_row, NULL, NULL, (void *)&rows[i]};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest others[] = {
+        cmocka_unit_test(a_step_after_a_boot_is_not_time_without_power),
+        cmocka_unit_test(uptime_that_goes_back_between_runs_freezes_nothing),
+        cmocka_unit_test(a_record_with_a_fault_leaves_the_clock_alone),
+        cmocka_unit_test(age_ignores_steps),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL) + cmocka_run_group_tests(others, NULL, NULL);
 }

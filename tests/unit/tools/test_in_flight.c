@@ -26,10 +26,13 @@ static void run_row(void **state)
     size_t passed = 0;
     for (uint64_t number = 0; number < strlen(row->outcomes) * row->times; number++) {
         char outcome = row->outcomes[number / row->times];
-        struct weir_fault fault = {outcome == 'e' ? WEIR_TEXT("expired") : WEIR_TEXT("tooLarge"), {0}};
+        struct weir_fault fault = {WEIR_TEXT("refused"), {0}};
+        enum weir_refusal_cause cause = outcome == 'd'   ? WEIR_CAUSE_DOUBTFUL
+                                        : outcome == 'e' ? WEIR_CAUSE_AGE
+                                                         : WEIR_CAUSE_OUTPUT;
         weir_in_flight_add(&flight, (struct weir_mark){.offset = number});
         if (outcome != '.')
-            weir_in_flight_refuse(&flight, number, (struct weir_refusal){fault, outcome == 'd'});
+            weir_in_flight_refuse(&flight, number, (struct weir_refusal){fault, cause});
         weir_in_flight_settle(&flight, number + 1);
         passed += flight.decided;
         weir_in_flight_pass(&flight);
