@@ -4,12 +4,14 @@
 
 #include "core/graph.h"
 #include "core/memory.h"
+#include "storage/unaddressed.h"
 
 /* Goes through the outputs of a stretch of the log. */
 struct walk {
     struct weir_log_reader *log;
     const struct weir_entry *entry; /* NULL between entries */
     uint32_t index;                 /* of the next output: in `entry`, or else in the entry to come */
+    size_t stored_count;            /* the entry's outputs after these were never addressed */
 };
 
 struct weir_outbox {
@@ -22,8 +24,9 @@ struct weir_outbox {
     bool resending;
     struct walk resent;
     uint64_t resent_end;
-    struct weir_graph *addresses; /* if the range is older than the sink: the plan that has it */
-    struct weir_text sink;        /* its name in that plan */
+    struct weir_graph *addresses;    /* if the range is older than the sink: the plan that has it */
+    struct weir_text sink;           /* its name in that plan */
+    struct weir_unaddressed rebuilt; /* has a graph if the record asks for that */
     struct weir_arena resend_arena, output_arena;
     struct weir_output readdressed;
 };
@@ -33,6 +36,7 @@ static void stop_resending(struct weir_outbox *outbox)
     weir_log_close(outbox->resent.log);
     if (outbox->addresses != NULL)
         weir_graph_close(outbox->addresses);
+    weir_unaddressed_close(&outbox->rebuilt);
     outbox->resent = (struct walk){0};
     outbox->addresses = NULL;
     outbox->resending = false;
@@ -87,6 +91,17 @@ static void leave_entry(struct walk *walk)
     walk->index = 0;
 }
 
+void weir_resend_write(struct weir_buffer *body, const struct weir_resend *resend)
+{
+    weir_buffer_add(body, WEIR_TEXT("{\"sink\":"));
+    weir_json_write_string(body, resend->sink);
+    weir_buffer_format(body, ",\"from\":%" PRIu64 ",\"to\":%" PRIu64 "%s", resend->from, resend->to,
+                       resend->rebuild ? ",\"rebuild\":true" : "");
+    if (resend->plan.size > 0)
+        weir_buffer_format(body, ",\"config\":{\"plan\":%.*s}", WEIR_TEXT_ARG(resend->plan));
+    weir_buffer_add_char(body, '}');
+}
+
 /* Starts on the range of a RESEND record logged at `offset`, unless it is for another sink. */
 static enum weir_status start_resending(struct weir_outbox *outbox, struct weir_text body, uint64_t offset,
                                         struct weir_error *err)
@@ -109,8 +124,12 @@ static enum weir_status start_resending(struct weir_outbox *outbox, struct weir_
                             err));
     }
     from = WEIR_MAX(from, outbox->resume_resent);
+    bool rebuilds = config != NULL && weir_json_get(resend, "rebuild") != NULL;
+    if (rebuilds)
+        TRY(weir_unaddressed_open(&outbox->rebuilt, outbox->store, from, err));
     outbox->resent =
-        (struct walk){weir_log_open(outbox->store, WEIR_LOG_OUTPUTS, from), NULL, outbox->own.index};
+        (struct walk){.log = weir_log_open(outbox->store, rebuilds ? WEIR_LOG_ALL : WEIR_LOG_OUTPUTS, from),
+                      .index = outbox->own.index};
     outbox->resent_end = to + 1;
     outbox->resending = true;
     return WEIR_OK;
@@ -130,24 +149,42 @@ static bool is_first_copy(const struct weir_outbox *outbox, const struct weir_en
     return true;
 }
 
+/* Addresses the walk's output by the resend's plan. WEIR_END if it is not for this sink. */
+static enum weir_status readdress(struct weir_outbox *outbox, const struct walk *walk, bool owns,
+                                  struct weir_error *err)
+{
+    const struct weir_entry *entry = walk->entry;
+    const struct weir_output *output = &entry->outputs[walk->index];
+    bool borrows = outbox->addresses != NULL && entry->record.offset < outbox->cursor->since;
+    if (!owns && !(borrows && is_first_copy(outbox, entry, walk->index)))
+        return WEIR_END;
+    struct weir_text sink = weir_text_is(outbox->sink, WEIR_OUTPUT_SINK) ? output->sink : outbox->sink;
+    struct weir_fault fault;
+    weir_arena_reset(&outbox->output_arena);
+    if (!weir_graph_readdress(outbox->addresses, sink, &entry->record, output, &outbox->output_arena,
+                              &outbox->readdressed, &fault))
+        return WEIR_END;
+    if (fault.reason.size == 0)
+        return WEIR_OK;
+    if (walk->index >= walk->stored_count) /* it has its reject already */
+        return WEIR_END;
+    return weir_fail(err, WEIR_INVALID, "offset %" PRIu64 ": %.*s", entry->record.offset,
+                     WEIR_TEXT_ARG(fault.detail));
+}
+
 /* The next output of the walk's entry that is for this sink. WEIR_END if it has no more. */
 static enum weir_status next_in_entry(struct weir_outbox *outbox, struct walk *walk,
                                       struct weir_outbox_item *item, struct weir_error *err)
 {
     const struct weir_entry *entry = walk->entry;
-    bool borrows = outbox->addresses != NULL && entry->record.offset < outbox->cursor->since;
     for (; walk->index < entry->output_count; walk->index++) {
         const struct weir_output *output = &entry->outputs[walk->index];
-        if (!weir_cursor_owns(outbox->cursor, entry->record.offset, output)) {
-            struct weir_fault fault;
-            weir_arena_reset(&outbox->output_arena);
-            if (!borrows || !is_first_copy(outbox, entry, walk->index) ||
-                !weir_graph_readdress(outbox->addresses, outbox->sink, &entry->record, output,
-                                      &outbox->output_arena, &outbox->readdressed, &fault))
+        bool owns = weir_cursor_owns(outbox->cursor, entry->record.offset, output);
+        if (!owns || walk->index >= walk->stored_count) {
+            enum weir_status status = readdress(outbox, walk, owns, err);
+            if (status == WEIR_END)
                 continue;
-            if (fault.reason.size)
-                return weir_fail(err, WEIR_INVALID, "offset %" PRIu64 ": %.*s", entry->record.offset,
-                                 WEIR_TEXT_ARG(fault.detail));
+            TRY(status);
             output = &outbox->readdressed;
         }
         *item = (struct weir_outbox_item){&entry->record, output, weir_outbox_tell(outbox)};
@@ -163,8 +200,12 @@ static enum weir_status next_resent(struct weir_outbox *outbox, struct weir_outb
 {
     struct walk *walk = &outbox->resent;
     for (;;) {
-        if (walk->entry == NULL)
+        if (walk->entry == NULL) {
             TRY(weir_log_next(walk->log, outbox->resent_end, &walk->entry, err));
+            walk->stored_count = walk->entry->output_count;
+            if (outbox->rebuilt.graph != NULL)
+                TRY(weir_unaddressed_add(&outbox->rebuilt, &walk->entry, err));
+        }
         enum weir_status status = next_in_entry(outbox, walk, item, err);
         if (status != WEIR_END)
             return status;
@@ -178,6 +219,7 @@ enum weir_status weir_outbox_next(struct weir_outbox *outbox, uint64_t end, stru
     for (;;) {
         if (own->entry == NULL) {
             TRY(weir_log_next(own->log, end, &own->entry, err));
+            own->stored_count = own->entry->output_count;
             const struct weir_record *record = &own->entry->record;
             if (record->kind == WEIR_RECORD_RESEND)
                 TRY(start_resending(outbox, record->message.payload, record->offset, err));

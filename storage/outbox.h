@@ -27,6 +27,15 @@ enum weir_status weir_outbox_next(struct weir_outbox *outbox, uint64_t end, stru
 /* Where a cursor stands once everything returned so far is delivered. */
 struct weir_mark weir_outbox_tell(const struct weir_outbox *outbox);
 
+/* What a RESEND record says. */
+struct weir_resend {
+    struct weir_text sink;
+    uint64_t from, to;     /* both included */
+    struct weir_text plan; /* addresses the outputs that the sink has no stored copy of; may be empty */
+    bool rebuild;          /* with a plan: adds those of storage/unaddressed.h whose topic it can make */
+};
+void weir_resend_write(struct weir_buffer *body, const struct weir_resend *resend);
+
 /* How many outputs a RESEND record with this body would give the cursor's sink. WEIR_INVALID if the sink's
  * topic cannot be made for one of them. */
 enum weir_status weir_outbox_count_resend(struct weir_store *store, const struct weir_cursor *cursor,

@@ -4,6 +4,8 @@ const struct weir_command *const weir_commands[] = {
     /* Those that write a store. */
     &weir_command_run,
     &weir_command_reset,
+    &weir_command_retry,
+    &weir_command_resend,
     /* Those that read one. */
     &weir_command_inspect,
     &weir_command_replay,

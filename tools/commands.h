@@ -8,6 +8,8 @@ extern const struct weir_command weir_command_run;
 extern const struct weir_command weir_command_replay;
 extern const struct weir_command weir_command_inspect;
 extern const struct weir_command weir_command_reset;
+extern const struct weir_command weir_command_retry;
+extern const struct weir_command weir_command_resend;
 extern const struct weir_command weir_command_check;
 extern const struct weir_command weir_command_test;
 extern const struct weir_command weir_command_reference;

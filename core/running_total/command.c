@@ -94,9 +94,9 @@ static void reply(struct weir_step *step, const struct weir_totals_input *input,
     add_text(out, "assetId", input->asset_id);
     add_text(out, "id", input->id);
     weir_buffer_format(out, ",\"duplicate\":%s", verdict == WEIR_RETRY_UNKNOWN ? "false" : "true");
-    if (verdict != WEIR_RETRY_SAME && asset->closed_total != NULL) {
+    if (verdict != WEIR_RETRY_SAME && asset->closed != NULL) {
         weir_json_write_key(out, "closedTotal");
-        weir_decimal_write(out, *asset->closed_total);
+        weir_decimal_write(out, asset->closed->total);
     }
     weir_buffer_format(out, ",\"epoch\":%" PRIu64 ",\"stateVersion\":%" PRIu64, asset->epoch,
                        asset->state_version);

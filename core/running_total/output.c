@@ -37,6 +37,9 @@ void weir_totals_emit(struct weir_step *step, const struct weir_totals_input *in
     struct weir_buffer *out = step->scratch;
     const struct weir_json *payload = input->item->json;
     struct weir_text kind = input->is_reset ? WEIR_TEXT("\"totalReset\"") : WEIR_TEXT("\"total\"");
+    bool corrects = !input->is_reset && input->epoch != asset->epoch;
+    if (corrects)
+        kind = WEIR_TEXT("\"totalCorrection\"");
     if (payload->source.size == 0 || has_line_break(payload->source))
         add_compacted(out, payload, input->kind, kind);
     else
@@ -49,6 +52,10 @@ void weir_totals_emit(struct weir_step *step, const struct weir_totals_input *in
     if (input->is_reset) {
         weir_buffer_add(out, WEIR_TEXT(",\"epoch\":"));
         weir_buffer_add_unsigned(out, asset->epoch);
+    }
+    if (corrects) {
+        weir_buffer_add(out, WEIR_TEXT(",\"closedTotal\":"));
+        weir_decimal_write(out, asset->closed->total);
     }
     if (asset->last_sampled_at != NULL) {
         weir_buffer_add(out, WEIR_TEXT(",\"lastSampledAt\":"));

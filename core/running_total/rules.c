@@ -76,7 +76,7 @@ bool weir_totals_reset(struct weir_step *step, const struct weir_totals_input *i
                          WEIR_TEXT_ARG(input->asset_id));
         return false;
     }
-    weir_total_keep_closed(asset, asset->total);
+    weir_total_keep_closed(asset, (struct weir_closed_epoch){asset->total, input->sequence});
     asset->total = (struct weir_decimal){0};
     asset->epoch++;
     advance(totals, key.asset, input->sequence);
@@ -131,8 +131,8 @@ static bool is_in_order(struct weir_step *step, const struct weir_totals_input *
 static bool can_add(struct weir_step *step, const struct weir_totals_input *input,
                     const struct weir_total *asset, struct weir_decimal *sum)
 {
-    if (input->value_fits && weir_decimal_add(asset->total, input->value, sum) &&
-        asset->state_version < UINT64_MAX)
+    struct weir_decimal total = input->epoch == asset->epoch ? asset->total : asset->closed->total;
+    if (input->value_fits && weir_decimal_add(total, input->value, sum) && asset->state_version < UINT64_MAX)
         return true;
     weir_step_reject(step, "invalid", "the %s of asset \"%.*s\" would overflow",
                      asset->state_version < UINT64_MAX ? "total" : "version", WEIR_TEXT_ARG(input->asset_id));
@@ -145,11 +145,19 @@ static void accept_reading(struct weir_step *step, const struct weir_totals_inpu
     const struct weir_totals_config *config = step->config;
     struct weir_totals *totals = step->state;
     struct weir_total *asset = &totals->assets[key.asset];
-    asset->total = sum;
+    *(input->epoch == asset->epoch ? &asset->total : &asset->closed->total) = sum;
     if (input->sampled_at.size > 0 && input->sequence == asset->last_sequence)
         weir_total_keep_text(&asset->last_sampled_at, input->sampled_at);
     weir_retry_memory_add(&totals->readings, key, fingerprint, (uint32_t)config->readings_per_asset);
     conclude(step, input, asset);
+}
+
+/* Only a retry gets here with such a sequence. A later one was sent after the reset, and its publisher has
+ * been told to send that consumption again in the new epoch. */
+static bool belongs_to_closed(const struct weir_totals_input *input, const struct weir_total *asset)
+{
+    return asset->closed != NULL && input->epoch == asset->epoch - 1 &&
+           input->sequence < asset->closed->sequence;
 }
 
 static void add_reading(struct weir_step *step, const struct weir_totals_input *input,
@@ -159,7 +167,7 @@ static void add_reading(struct weir_step *step, const struct weir_totals_input *
     const struct weir_total *asset = &totals->assets[key.asset];
     if (!is_in_order(step, input, key.asset))
         return;
-    if (input->epoch != asset->epoch) {
+    if (input->epoch != asset->epoch && !belongs_to_closed(input, asset)) {
         weir_step_reject(step, "epochConflict",
                          "the reading has epoch %" PRIu64 ", but asset \"%.*s\" is in epoch %" PRIu64
                          "; send that epoch and a sequence above %" PRIu64,

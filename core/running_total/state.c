@@ -30,11 +30,11 @@ void weir_total_keep_text(char **kept, struct weir_text text)
     *(char *)mempcpy(*kept, text.data, text.size) = '\0';
 }
 
-void weir_total_keep_closed(struct weir_total *asset, struct weir_decimal closed)
+void weir_total_keep_closed(struct weir_total *asset, struct weir_closed_epoch closed)
 {
-    if (asset->closed_total == NULL)
-        asset->closed_total = weir_allocate(1, sizeof closed);
-    *asset->closed_total = closed;
+    if (asset->closed == NULL)
+        asset->closed = weir_allocate(1, sizeof closed);
+    *asset->closed = closed;
 }
 
 void *weir_totals_open(void)
@@ -48,7 +48,7 @@ void weir_totals_close(void *state)
     for (size_t i = 0; i < totals->ids.count; i++) {
         free(totals->assets[i].last_sampled_at);
         free(totals->assets[i].topic);
-        free(totals->assets[i].closed_total);
+        free(totals->assets[i].closed);
     }
     free(totals->assets);
     weir_name_table_free(&totals->ids);
@@ -92,10 +92,10 @@ static struct weir_decimal take_decimal(struct weir_items *row)
 }
 
 /* [kind, id, total (two halves), epoch, stateVersion, lastSequence, missedSequences, uncounted below,
- *  lastSampledAt, topic], and then the closed total if there has been a reset. */
+ *  lastSampledAt, topic], and after a reset the closed total and the reset's sequence. */
 static void pack_asset(struct weir_buffer *out, struct weir_text id, const struct weir_total *asset)
 {
-    msgpack_pack_array(WEIR_PACKER(out), asset->closed_total ? 13 : 11);
+    msgpack_pack_array(WEIR_PACKER(out), asset->closed ? 14 : 11);
     msgpack_pack_uint32(WEIR_PACKER(out), ROW_ASSET);
     weir_pack_text(out, id);
     pack_decimal(out, asset->total);
@@ -105,8 +105,10 @@ static void pack_asset(struct weir_buffer *out, struct weir_text id, const struc
         msgpack_pack_uint64(WEIR_PACKER(out), counters[i]);
     weir_pack_text(out, weir_text_of(asset->last_sampled_at));
     weir_pack_text(out, weir_text_of(asset->topic));
-    if (asset->closed_total != NULL)
-        pack_decimal(out, *asset->closed_total);
+    if (asset->closed != NULL) {
+        pack_decimal(out, asset->closed->total);
+        msgpack_pack_uint64(WEIR_PACKER(out), asset->closed->sequence);
+    }
 }
 
 static void load_asset(struct weir_totals *totals, struct weir_items *row)
@@ -128,8 +130,10 @@ static void load_asset(struct weir_totals *totals, struct weir_items *row)
     *row->failed |= sampled_at.size > 0 && !weir_totals_read_time(sampled_at, &time);
     weir_total_keep_text(&asset->last_sampled_at, sampled_at);
     weir_total_keep_text(&asset->topic, weir_take_text(row));
-    if (row->left > 0)
-        weir_total_keep_closed(asset, take_decimal(row));
+    if (row->left > 0) {
+        struct weir_decimal closed = take_decimal(row);
+        weir_total_keep_closed(asset, (struct weir_closed_epoch){closed, weir_take_unsigned(row)});
+    }
 }
 
 enum weir_status weir_totals_save(const void *state, struct weir_rows *rows, struct weir_error *err)

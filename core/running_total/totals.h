@@ -53,14 +53,20 @@ void weir_totals_describe(const void *config, struct weir_buffer *out);
 
 /* state.c */
 
+/* What an asset's latest reset closed. */
+struct weir_closed_epoch {
+    struct weir_decimal total;
+    uint64_t sequence; /* the reset's own */
+};
+
 /* There may be millions, so what many assets lack is behind a pointer, NULL until needed. */
 struct weir_total {
     struct weir_decimal total;
     uint64_t epoch, state_version, last_sequence, missed_sequences;
     uint64_t uncounted_below; /* it was started by a reading, and no sequence below this has been counted */
     char *last_sampled_at;
-    char *topic;                       /* of the last accepted message, unless that is a literal `readings` */
-    struct weir_decimal *closed_total; /* by the latest reset */
+    char *topic; /* of the last accepted message, unless that is a literal `readings` */
+    struct weir_closed_epoch *closed;
 };
 
 struct weir_totals {
@@ -75,7 +81,7 @@ struct weir_totals {
 struct weir_total *weir_totals_add(struct weir_totals *totals, struct weir_text asset_id);
 /* Replaces one of an asset's strings. Empty text leaves NULL. */
 void weir_total_keep_text(char **kept, struct weir_text text);
-void weir_total_keep_closed(struct weir_total *asset, struct weir_decimal closed);
+void weir_total_keep_closed(struct weir_total *asset, struct weir_closed_epoch closed);
 
 void *weir_totals_open(void);
 void weir_totals_close(void *state);
@@ -110,7 +116,7 @@ bool weir_totals_read(struct weir_step *step, struct weir_item *item, struct wei
 
 /* output.c */
 
-/* Emits the input with the asset's state. */
+/* Emits the input with the asset's state. A reading of the closed epoch makes a correction. */
 void weir_totals_emit(struct weir_step *step, const struct weir_totals_input *input,
                       const struct weir_total *asset);
 

@@ -1,5 +1,9 @@
 #include "tools/engine/requests.h"
 
+#include <inttypes.h>
+
+#include "storage/outbox.h"
+
 typedef enum weir_status request_handler(struct weir_journal *journal, const struct weir_json *request,
                                          struct weir_buffer *reply, struct weir_error *err);
 
@@ -20,10 +24,53 @@ static enum weir_status reset(struct weir_journal *journal, const struct weir_js
     return WEIR_OK;
 }
 
+static void hold_log(struct weir_cursor *cursor, uint64_t from, uint64_t until)
+{
+    bool holds = cursor->hold_until != 0 && cursor->mark.offset <= cursor->hold_until;
+    cursor->hold_from = holds ? WEIR_MIN(from, cursor->hold_from) : from;
+    cursor->hold_until = until;
+}
+
+/* {"sink", "from", "to", "rebuild", "plan"?}, the last a hash of the plan under which the client found that
+ * it can address the outputs. */
+static enum weir_status resend(struct weir_journal *journal, const struct weir_json *request,
+                               struct weir_buffer *reply, struct weir_error *err)
+{
+    struct weir_manifest *manifest = &journal->writer.manifest;
+    const struct weir_json *rebuild = weir_json_get(request, "rebuild"),
+                           *plan = weir_json_get(request, "plan");
+    struct weir_resend wanted = {.sink = weir_json_string(weir_json_get(request, "sink")),
+                                 .plan = plan ? weir_graph_plan(journal->graph) : WEIR_TEXT(""),
+                                 .rebuild =
+                                     plan != NULL && rebuild != NULL && rebuild->type == WEIR_JSON_TRUE};
+    struct weir_cursor *cursor = weir_manifest_cursor(manifest, wanted.sink);
+    char plan_id[WEIR_ID_TEXT_SIZE + 1];
+    weir_id_format(weir_id_chain((struct weir_id){{0}}, wanted.plan), plan_id);
+    if (cursor == NULL || (plan != NULL && !weir_text_is(plan->text, plan_id)))
+        return weir_fail(err, WEIR_FAILED, "the configuration has just changed; give the command again");
+    if (!weir_json_unsigned(weir_json_get(request, "from"), &wanted.from) ||
+        !weir_json_unsigned(weir_json_get(request, "to"), &wanted.to) || wanted.to >= manifest->log_end)
+        return weir_fail(err, WEIR_FAILED, "the resend does not fit this store");
+    if (wanted.from < manifest->log_start)
+        return weir_fail(err, WEIR_EXPIRED,
+                         "offset %" PRIu64 " is no longer kept: the log starts at offset %" PRIu64,
+                         wanted.from, manifest->log_start);
+
+    struct weir_buffer body = {0};
+    weir_resend_write(&body, &wanted);
+    struct weir_entry entry = {
+        .record = {.kind = WEIR_RECORD_RESEND, .message.payload = weir_buffer_text(&body)}};
+    weir_journal_note(journal, &entry);
+    weir_buffer_free(&body);
+    hold_log(cursor, wanted.from, entry.record.offset);
+    weir_buffer_format(reply, "{\"offset\":%" PRIu64 "}", entry.record.offset);
+    return WEIR_OK;
+}
+
 static const struct {
     const char *command;
     request_handler *handle;
-} handlers[] = {{"reset", reset}};
+} handlers[] = {{"reset", reset}, {"resend", resend}, {"retry", weir_request_retry}};
 
 static enum weir_status dispatch(struct weir_journal *journal, struct weir_text text,
                                  struct weir_arena *arena, struct weir_buffer *reply, struct weir_error *err)

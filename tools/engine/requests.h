@@ -15,4 +15,10 @@ void weir_request_apply(struct weir_journal *journal, struct weir_text request, 
 /* Replaces `reply` with a refusal. */
 void weir_request_refuse(struct weir_buffer *reply, const struct weir_error *err);
 
+/* {"seen", "bytes", "rejects"}: feeds rejected messages in again. `rejects` lists offsets, and a string among
+ * them names the flow of those that follow. `seen` is the log's end when the client chose them. If there may
+ * have been a retry since, nothing is logged and the reply is empty; otherwise it has the next `seen`. */
+enum weir_status weir_request_retry(struct weir_journal *journal, const struct weir_json *request,
+                                    struct weir_buffer *reply, struct weir_error *err);
+
 #endif

@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "storage/block.h"
 #include "tools/inspect/view.h"
 #include "tools/report.h"
@@ -43,11 +45,15 @@ static enum weir_status add_row(void *context, const struct weir_entry *entry, s
     weir_arena_reset(&listing->arena);
     if (record->kind == WEIR_RECORD_GAP)
         weir_gaps_note(&listing->gaps, record);
-    if ((!weir_record_has_arrival(record) && !listing->flags->all) ||
-        !weir_view_wants_asset(listing->flags, record, &listing->arena))
+    bool is_shown =
+        weir_record_has_arrival(record) || record->kind == WEIR_RECORD_RESEND || listing->flags->all;
+    if (!is_shown || !weir_view_wants_asset(listing->flags, record, &listing->arena))
         return WEIR_OK;
 
     struct weir_message message = weir_view_message(record, &listing->arena);
+    if (record->kind == WEIR_RECORD_RETRY && !table->json)
+        message.topic = weir_arena_format(&listing->arena, "%.*s (retry of %" PRIu64 ")",
+                                          WEIR_TEXT_ARG(message.topic), record->about);
     weir_table_number(table, record->offset);
     weir_table_text(table, weir_view_time(record->wall_ms, &listing->arena));
     weir_table_text(table, message.topic);

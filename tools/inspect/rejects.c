@@ -2,6 +2,7 @@
 
 #include "tools/inspect/view.h"
 #include "tools/report.h"
+#include "tools/retry/retry.h"
 
 static const struct weir_column columns[] = {
     {.heading = "OFFSET", .key = "offset", .numeric = true},
@@ -64,7 +65,7 @@ static enum weir_status add_reject(struct listing *listing, const struct weir_re
                                    struct weir_reject reject, struct weir_error *err)
 {
     struct weir_table *table = &listing->table;
-    bool retried = weir_retried_has(listing->retried, record->offset, weir_name_flow(reject.node));
+    bool retried = weir_retried_has(listing->retried, record->offset, weir_reject_flow(record, &reject));
     if (retried && !table->json)
         reject.fault.reason =
             weir_arena_format(&listing->arena, "%.*s (retried)", WEIR_TEXT_ARG(reject.fault.reason));

@@ -1,6 +1,8 @@
 #include <inttypes.h>
 
+#include "storage/unaddressed.h"
 #include "tools/replay/replay.h"
+#include "tools/retry/retry.h"
 
 /* A logged plan is a CONFIG record's member, and so one level deeper than it was written. */
 enum {
@@ -132,9 +134,53 @@ static enum weir_status step_trial(struct weir_rerun *rerun, struct weir_entry *
     return step(rerun, entry, err);
 }
 
+struct pass {
+    struct weir_rerun *rerun;
+    /* The stored rejects that a trial did not make, by offset and flow. Nobody would have retried those. */
+    struct weir_name_table spared;
+};
+
+static struct weir_text spared_key(struct weir_rerun *rerun, uint64_t offset, struct weir_text flow)
+{
+    flow = weir_flow_now(rerun->replay->manifest, offset, flow);
+    return weir_arena_format(&rerun->arena, "%" PRIu64 " %.*s", offset, WEIR_TEXT_ARG(flow));
+}
+
+/* An empty `flow` is any, and a retry for any would also reach the flows that took the message. */
+static bool is_rejected_by(const struct weir_entry *fresh, struct weir_text flow)
+{
+    for (size_t i = 0; i < fresh->reject_count && (flow.size > 0 || fresh->output_count == 0); i++) {
+        const struct weir_reject *reject = &fresh->rejects[i];
+        if (!weir_reject_is_unaddressed(reject) &&
+            (flow.size == 0 || reject->node.size == 0 || weir_text_equal(weir_name_flow(reject->node), flow)))
+            return true;
+    }
+    return false;
+}
+
+static enum weir_status take_in_trial(struct pass *pass, const struct weir_entry *stored,
+                                      struct weir_entry *fresh, struct weir_error *err)
+{
+    struct weir_rerun *rerun = pass->rerun;
+    const struct weir_record *record = &stored->record;
+    if (record->kind != WEIR_RECORD_RETRY ||
+        weir_name_table_find(&pass->spared, spared_key(rerun, record->about, record->flow)) == WEIR_NO_NAME)
+        TRY(step_trial(rerun, fresh, err));
+    for (size_t i = 0; i < stored->reject_count; i++) {
+        struct weir_text flow = weir_reject_flow(record, &stored->rejects[i]);
+        if (is_rejected_by(fresh, weir_names_translate(&rerun->names, "", flow)))
+            continue;
+        struct weir_text key = spared_key(rerun, record->offset, flow);
+        if (weir_name_table_find(&pass->spared, key) == WEIR_NO_NAME)
+            weir_name_table_add(&pass->spared, key);
+    }
+    return WEIR_OK;
+}
+
 static enum weir_status take(void *context, const struct weir_entry *stored, struct weir_error *err)
 {
-    struct weir_rerun *rerun = context;
+    struct pass *pass = context;
+    struct weir_rerun *rerun = pass->rerun;
     bool in_range = stored->record.offset >= rerun->replay->range.start;
     if (stored->record.kind == WEIR_RECORD_GAP)
         weir_gaps_note(&rerun->gaps, &stored->record);
@@ -144,7 +190,7 @@ static enum weir_status take(void *context, const struct weir_entry *stored, str
         rerun->before(rerun->context, &stored->record);
     weir_arena_reset(&rerun->arena);
     struct weir_entry fresh = {.record = stored->record};
-    TRY(rerun->replay->plan ? step_trial(rerun, &fresh, err) : step(rerun, &fresh, err));
+    TRY(rerun->replay->plan ? take_in_trial(pass, stored, &fresh, err) : step(rerun, &fresh, err));
     return in_range ? rerun->visit(rerun->context, stored, &fresh, err) : WEIR_OK;
 }
 
@@ -159,12 +205,14 @@ enum weir_status weir_rerun_run(struct weir_rerun *rerun, struct weir_error *err
     TRY(weir_history_recover(replay->store, replay->manifest, start, &rerun->graph, err));
     if (replay->plan != NULL)
         TRY(start_trial(rerun, err));
+    struct pass pass = {.rerun = rerun};
     struct weir_walk walk = {.doing = "replaying",
                              .interest = WEIR_LOG_ALL,
                              .range = {start, replay->range.end},
                              .visit = take,
-                             .context = rerun};
+                             .context = &pass};
     enum weir_status status = weir_history_walk(replay->store, &walk, err);
+    weir_name_table_free(&pass.spared);
     weir_gaps_end(&rerun->gaps);
     return status;
 }

@@ -217,8 +217,16 @@ static const struct story stories[] = {
         {"retry", READING("a", "m4", 4, 0, 1, ""), "'total':3,"},
         {"retry", READING("a", "m0", 0, 0, 1, ""), "'total':4,"},
         {"assets", "", "last=5 missed=0"},
-        {"command", COMMAND("a", "c", ""), "'closedTotal':4,"},
-        {"retry", READING("a", "m3", 3, 0, 1, ""), "epochConflict"}}},
+        {"command", COMMAND("a", "c", ""), "'closedTotal':4,"}}},
+    {"a retry corrects the epoch that the latest reset closed, and no other", OPEN, {
+        {"r", READING("a", "m5", 5, 0, 1, ""), "'total':1,"},
+        {"command", COMMAND("a", "c", ""), "'closedTotal':1,"},
+        {"retry", READING("a", "m3", 3, 0, 1, ""), "'total':0,'stateVersion':3,'closedTotal':2,"},
+        {"retry", READING("a", "other", 3, 0, 1, ""), "staleReading"},
+        {"r", READING("a", "m8", 8, 1, 1, ""), "'total':1,"},
+        {"retry", READING("a", "m7", 7, 0, 1, ""), "epochConflict"},
+        {"command", COMMAND("a", "d", ""), "'closedTotal':1,"},
+        {"retry", READING("a", "m1", 1, 0, 1, ""), "epochConflict"}}},
     {"a retry never counts below an initial state", KNOWN, {
         {"retry", READING("a", "m", 6, 2, 1, ""), "staleReading"}}},
 };

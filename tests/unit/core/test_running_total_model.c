@@ -38,6 +38,7 @@ enum sequence_state {
 struct asset {
     bool known;
     int total, epoch, version, last;
+    int reset_sequence; /* 0 before the first */
     struct history readings, resets;
     unsigned char sequences[SEQUENCES];
 };
@@ -87,11 +88,12 @@ static const char *model_reading(struct model *model, const struct input *input,
         *asset = (struct asset){.epoch = input->epoch, .last = -1};
     if (input->sequence <= asset->last && !(retry && asset->sequences[input->sequence] != USED))
         return "staleReading";
-    if (input->epoch != asset->epoch)
+    bool corrects = input->epoch == asset->epoch - 1 && input->sequence < asset->reset_sequence;
+    if (input->epoch != asset->epoch && !corrects)
         return "epochConflict";
-    asset->total += input->value;
+    asset->total += corrects ? 0 : input->value;
     accept(asset, &asset->readings, model->readings_max, input, input->sequence);
-    return "'kind':'total',";
+    return corrects ? "'kind':'totalCorrection'," : "'kind':'total',";
 }
 
 static const char *model_reset(struct model *model, const struct input *input)
@@ -109,6 +111,7 @@ static const char *model_reset(struct model *model, const struct input *input)
         return "staleReading";
     asset->total = 0;
     asset->epoch++;
+    asset->reset_sequence = sequence;
     accept(asset, &asset->resets, model->resets_max, input, sequence);
     return "'kind':'totalReset',";
 }

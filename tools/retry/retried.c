@@ -1,5 +1,5 @@
 #include "core/memory.h"
-#include "tools/history.h"
+#include "tools/retry/retry.h"
 
 struct retry {
     uint64_t about;
@@ -7,9 +7,33 @@ struct retry {
 };
 
 struct weir_retried {
+    const struct weir_manifest *manifest;
     struct retry *retries; /* sorted, once they are all found */
     size_t count, capacity;
 };
+
+struct weir_text weir_reject_flow(const struct weir_record *record, const struct weir_reject *reject)
+{
+    return reject->node.size > 0 ? weir_name_flow(reject->node) : record->flow;
+}
+
+/* Every flow has a destination, whose cursor remembers its names. */
+struct weir_text weir_flow_now(const struct weir_manifest *manifest, uint64_t offset, struct weir_text flow)
+{
+    struct weir_text now = flow;
+    for (size_t i = 0; i < manifest->cursor_count; i++) {
+        const struct weir_cursor *cursor = &manifest->cursors[i];
+        struct weir_text then = cursor->sink;
+        for (size_t j = cursor->former_count; j-- > 0 && offset < cursor->former[j].until;)
+            then = cursor->former[j].name;
+        if (offset < cursor->since || !weir_text_equal(weir_name_flow(then), flow))
+            continue;
+        now = weir_name_flow(cursor->sink);
+        if (weir_text_equal(now, flow))
+            break;
+    }
+    return now;
+}
 
 static struct retry retry_of(uint64_t about, struct weir_text flow)
 {
@@ -32,7 +56,8 @@ static enum weir_status collect(void *context, const struct weir_entry *entry, s
         return WEIR_OK;
     retried->retries =
         weir_grow(retried->retries, &retried->capacity, retried->count + 1, sizeof(struct retry));
-    retried->retries[retried->count++] = retry_of(entry->record.about, entry->record.flow);
+    retried->retries[retried->count++] = retry_of(
+        entry->record.about, weir_flow_now(retried->manifest, entry->record.offset, entry->record.flow));
     return WEIR_OK;
 }
 
@@ -40,6 +65,7 @@ enum weir_status weir_retried_find(struct weir_store *store, const struct weir_m
                                    struct weir_retried **retried, struct weir_error *err)
 {
     struct weir_retried *found = weir_allocate(1, sizeof *found);
+    found->manifest = manifest;
     struct weir_walk walk = {.doing = "looking for retries",
                              .interest = WEIR_LOG_REJECTS,
                              .range = {manifest->log_start, manifest->log_end},
@@ -64,6 +90,7 @@ static bool contains(const struct weir_retried *retried, struct retry retry)
 
 bool weir_retried_has(const struct weir_retried *retried, uint64_t offset, struct weir_text flow)
 {
+    flow = weir_flow_now(retried->manifest, offset, flow);
     return retried->count > 0 &&
            (contains(retried, retry_of(offset, flow)) || contains(retried, retry_of(offset, WEIR_TEXT(""))));
 }
