@@ -14,3 +14,10 @@ foreach(folder core storage schemas connectors tools)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
 endforeach()
+
+# Preloaded into the optimised binary, which has no sanitizer's runtime.
+file(GLOB shim CONFIGURE_DEPENDS power/*.c)
+add_library(power_shim MODULE ${shim})
+target_include_directories(power_shim PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(power_shim PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+set_target_properties(power_shim PROPERTIES PREFIX "" LINK_OPTIONS "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
