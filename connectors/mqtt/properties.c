@@ -79,6 +79,22 @@ void weir_mqtt_properties_read(const mosquitto_property *properties, struct weir
     message->payload_is_text = format != 0;
 }
 
+void weir_mqtt_properties_copy(const struct weir_message *from, struct weir_arena *arena,
+                               struct weir_message *message)
+{
+    struct weir_property *pairs = weir_arena_array(arena, from->property_count, sizeof *pairs);
+    for (size_t i = 0; i < from->property_count; i++)
+        pairs[i] = (struct weir_property){weir_arena_copy(arena, from->properties[i].key),
+                                          weir_arena_copy(arena, from->properties[i].value)};
+    message->properties = pairs;
+    message->property_count = from->property_count;
+    message->content_type = weir_arena_copy(arena, from->content_type);
+    message->response_topic = weir_arena_copy(arena, from->response_topic);
+    message->correlation_data = weir_arena_copy(arena, from->correlation_data);
+    message->expiry_s = from->expiry_s;
+    message->payload_is_text = from->payload_is_text;
+}
+
 static bool is_string(struct weir_text text)
 {
     return text.size == 0 || (text.size <= UINT16_MAX &&

@@ -12,6 +12,10 @@
 void weir_mqtt_properties_read(const mosquitto_property *properties, struct weir_arena *arena,
                                struct weir_message *message);
 
+/* The same, from a message that they were read into. */
+void weir_mqtt_properties_copy(const struct weir_message *from, struct weir_arena *arena,
+                               struct weir_message *message);
+
 struct weir_mqtt_properties {
     mosquitto_property *list; /* for mosquitto_property_free_all */
     size_t bytes;             /* on the wire */

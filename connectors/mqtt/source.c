@@ -20,7 +20,7 @@ static const char position_key[] = "mqtt";
 /* A message that the library handed over when there was no inbox, or no room in it. */
 struct early {
     struct mosquitto_message message;
-    mosquitto_property *properties;
+    struct weir_message properties; /* ours, since the library crashes when it copies an empty string */
     bool dup;
 };
 
@@ -31,6 +31,7 @@ struct source {
     struct weir_inbox *inbox; /* during `poll` */
     struct early *early;
     size_t early_first, early_count, early_capacity;
+    struct weir_arena early_arena;
     uint64_t packets;      /* that reached a callback */
     size_t unacknowledged; /* QoS 1 messages taken since the last commit, whether logged or left out */
     bool streaming;        /* the last poll brought something */
@@ -50,8 +51,9 @@ static enum weir_status flush_if_committed(struct source *source, struct weir_er
     return weir_mqtt_flush(&source->client, err);
 }
 
+/* Its properties are those in `held`, unless that is NULL. */
 static void take(struct source *source, const struct mosquitto_message *received,
-                 const mosquitto_property *properties, bool dup)
+                 const mosquitto_property *properties, const struct weir_message *held, bool dup)
 {
     const struct weir_mqtt_config *config = source->client.config;
     struct weir_inbox *inbox = source->inbox;
@@ -76,7 +78,10 @@ static void take(struct source *source, const struct mosquitto_message *received
     if (!oversized)
         message->payload = weir_arena_copy(&inbox->arena, message->payload);
     message->topic = weir_arena_copy(&inbox->arena, message->topic);
-    weir_mqtt_properties_read(properties, &inbox->arena, message);
+    if (held != NULL)
+        weir_mqtt_properties_copy(held, &inbox->arena, message);
+    else
+        weir_mqtt_properties_read(properties, &inbox->arena, message);
     weir_inbox_add(inbox, &arrival);
 }
 
@@ -87,8 +92,8 @@ static void hold(struct source *source, const struct mosquitto_message *message,
         weir_grow(source->early, &source->early_capacity, source->early_count + 1, sizeof *source->early);
     struct early *early = &source->early[source->early_count++];
     *early = (struct early){.dup = source->dup};
-    bool copied = mosquitto_message_copy(&early->message, message) == MOSQ_ERR_SUCCESS &&
-                  mosquitto_property_copy_all(&early->properties, properties) == MOSQ_ERR_SUCCESS;
+    weir_mqtt_properties_read(properties, &source->early_arena, &early->properties);
+    bool copied = mosquitto_message_copy(&early->message, message) == MOSQ_ERR_SUCCESS;
     WEIR_ASSERT(copied);
 }
 
@@ -96,9 +101,10 @@ static void release_first_early(struct source *source)
 {
     struct early *early = &source->early[source->early_first++];
     mosquitto_message_free_contents(&early->message);
-    mosquitto_property_free_all(&early->properties);
-    if (source->early_first == source->early_count)
+    if (source->early_first == source->early_count) {
         source->early_first = source->early_count = 0;
+        weir_arena_free(&source->early_arena);
+    }
 }
 
 /* The library shows the DUP flag only here: "Client ID received PUBLISH (d1, ...". */
@@ -121,7 +127,7 @@ static void on_message(struct mosquitto *mosquitto, void *owner, const struct mo
     if (source->inbox == NULL || source->inbox->full) {
         hold(source, message, properties);
     } else {
-        take(source, message, properties, source->dup);
+        take(source, message, properties, NULL, source->dup);
         if (!source->window.resuming) /* formatting those lines is dear */
             mosquitto_log_callback_set(mosquitto, NULL);
     }
@@ -249,7 +255,7 @@ static void take_early(struct source *source)
 {
     while (has_early(source) && !source->inbox->full) {
         const struct early *early = &source->early[source->early_first];
-        take(source, &early->message, early->properties, early->dup);
+        take(source, &early->message, NULL, &early->properties, early->dup);
         release_first_early(source);
     }
     source->inbox->full = true;

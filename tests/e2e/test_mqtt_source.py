@@ -7,7 +7,7 @@ import pytest
 
 from harness import READINGS, RESETS, ROOT, TOTALS, from_json, reading, reset, wait_for
 from mosquitto import VERSIONS, logged, relay_config, start_subscribed, wait_for_logged
-from mqtt_peers import PINGREQ, PUBACK, SUBSCRIBE
+from mqtt_peers import PINGREQ, PUBACK, PUBLISH, SUBSCRIBE, packet
 
 
 def totals_in(client, count):
@@ -220,3 +220,15 @@ def test_a_broker_that_shortens_the_session_is_reported(weir, scripted):
     client.send(client.connack(properties=b"\x11\0\0\x0e\x10"))
 
     service.wait_for_line("keeps a session for only 3600 s")
+
+
+def test_empty_properties_that_arrive_before_the_subscription_is_confirmed(weir, scripted):
+    weir.start("run", weir.write("flow.yaml", relay_config(scripted, {"version": "5"})))
+    client = scripted.accept()
+    properties = b"\x26\0\1k\0\0" + b"\x26\0\0\0\1v" + b"\x03\0\0" + b"\x09\0\2id"
+
+    client.send(client.connack(present=True),
+                packet(PUBLISH, b"\0\2in\0\1" + bytes([len(properties)]) + properties + b"7", flags=2))
+
+    row, = wait_for(lambda: weir.inspect("log"), "the message")
+    assert (row["userProperties"], row["correlationDataBase64"]) == ({"k": "", "": "v"}, "aWQ=")
