@@ -82,6 +82,23 @@ static bool sync_folder_and_parent(int folder_fd)
     return synced;
 }
 
+/* After a failed sync the kernel shows pages that it will never store. If the disk is left with other meta
+ * pages than those, the next commit writes over what they point to. So they are written again. */
+static int sync_database(MDB_env *env)
+{
+    int fd;
+    MDB_stat pages;
+    mdb_env_get_fd(env, &fd);
+    mdb_env_stat(env, &pages);
+    size_t size = 2 * (size_t)pages.ms_psize;
+    char *metas = weir_allocate(1, size);
+    errno = EIO; /* for a short count */
+    bool written = pread(fd, metas, size, 0) == (ssize_t)size && pwrite(fd, metas, size, 0) == (ssize_t)size;
+    int code = written ? mdb_env_sync(env, 1) : errno;
+    free(metas);
+    return code;
+}
+
 /* Built under another name, since a power cut halfway would leave a file that LMDB refuses for ever. */
 static enum weir_status create(struct weir_store *store, struct weir_error *err)
 {
@@ -111,7 +128,7 @@ static enum weir_status open_database(struct weir_store *store, struct weir_erro
     if (!store->writable)
         return WEIR_OK;
     /* What a killed writer left in the page cache must be on disk before anything is built on it. */
-    TRY(weir_database_status(mdb_env_sync(store->env, 1), err));
+    TRY(weir_database_status(sync_database(store->env), err));
     if (!sync_folder_and_parent(store->folder_fd))
         return weir_database_status(errno, err);
     return WEIR_OK;

@@ -127,6 +127,11 @@ class Disk:
         self.top.save(root)
         self.env = {"LD_PRELOAD": str(SHIM), "POWER_ROOT": str(root), "POWER_TRACE": str(self.trace)}
 
+    def add_folder(self, path):
+        """One that was there long before."""
+        self._name(path, Folder()).save(path)
+        self.find(path.parent).sync(self.rng, failed=False)
+
     def find(self, path):
         node = self.top
         for name in Path(path).relative_to(self.root).parts:
@@ -186,15 +191,15 @@ class Disk:
                 node = self.find(path)
                 assert node and node.content() == path.read_bytes(), f"the trace misses a change to {path}"
 
-    def _save(self):
+    def save(self):
         shutil.rmtree(self.root)
         self.top.save(self.root)
 
     def evict(self):
         """The kernel forgets some clean pages, which shows what a failed sync lost."""
         self.top.evict(self.rng)
-        self._save()
+        self.save()
 
     def cut(self):
         self.top.cut(self.rng)
-        self._save()
+        self.save()

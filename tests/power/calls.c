@@ -91,7 +91,9 @@ static ssize_t write_file(int fd, const void *bytes, size_t size, off_t offset)
 {
     const struct file *file = &files[fd];
     struct stat status = examine(fd);
-    off_t start = fcntl(fd, F_GETFL) & O_APPEND ? status.st_size : offset < 0 ? lseek(fd, 0, SEEK_CUR) : offset;
+    off_t start = fcntl(fd, F_GETFL) & O_APPEND ? status.st_size
+                  : offset < 0                  ? lseek(fd, 0, SEEK_CUR)
+                                                : offset;
     bool grows = start + (off_t)size > status.st_size;
     int fault = power_begin(grows ? POWER_GROW : POWER_OVERWRITE, file->path);
     if (fault && grows && size > 1 && power_choose(2)) { /* a short write comes before the error */
