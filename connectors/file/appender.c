@@ -219,8 +219,9 @@ static enum weir_status cut_tail(const struct weir_appender *appender, struct we
     const struct weir_link *link = &appender->link->base;
     if (ftruncate(appender->fd, (off_t)appender->length) != 0)
         return cannot(appender, "truncate", err);
-    link->notice(link, "%s has an unfinished write at byte %" PRIu64 ": writing it again", appender->path,
-                 appender->length);
+    if (!appender->follows_failure)
+        link->notice(link, "%s has an unfinished write at byte %" PRIu64 ": writing it again", appender->path,
+                     appender->length);
     return WEIR_OK;
 }
 

@@ -13,6 +13,7 @@ struct weir_appender {
     const char *path;
     const struct weir_sink_link *link;
     struct weir_buffer *state; /* the caller's: read on opening, and rewritten as lines become durable */
+    bool follows_failure;      /* which was reported, and explains an unfinished write */
 
     int fd; /* negative while closed */
     struct stat file;
@@ -23,7 +24,7 @@ struct weir_appender {
     bool unsynced;
 };
 
-/* Creates and locks the file. Set the first three fields, zero the rest, and close it whatever the result.
+/* Creates and locks the file. Set the first four fields, zero the rest, and close it whatever the result.
  * After a failure of any call, nothing since the last sync can be trusted: close it. */
 enum weir_status weir_appender_open(struct weir_appender *appender, struct weir_error *err);
 

@@ -54,6 +54,7 @@ static enum weir_status file_connect(void *self, struct weir_text state, struct 
 {
     struct file_sink *sink = self;
     sink->sent = sink->settled = 0;
+    bool follows_failure = sink->failed;
     sink->failed = false;
     sink->lines.size = sink->state.size = 0;
     weir_buffer_add(&sink->state, state);
@@ -64,8 +65,10 @@ static enum weir_status file_connect(void *self, struct weir_text state, struct 
     } else if (stat(sink->path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)) {
         sink->stream_fd = open(sink->path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     } else {
-        sink->appender =
-            (struct weir_appender){.path = sink->path, .link = sink->link, .state = &sink->state};
+        sink->appender = (struct weir_appender){.path = sink->path,
+                                                .link = sink->link,
+                                                .state = &sink->state,
+                                                .follows_failure = follows_failure};
         return weir_appender_open(&sink->appender, err);
     }
     if (sink->stream_fd < 0 || fstat(sink->stream_fd, &file) != 0)

@@ -9,11 +9,13 @@
 #include <unistd.h>
 
 #include "tools/engine/requests.h"
+#include "tools/report.h"
 
 #define SOCKET_NAME "control.sock"
 
 enum {
     CLIENT_PATIENCE_MS = 2000,
+    ACCEPT_RETRY_MS = 500,
     ANSWER_PATIENCE_S = 30,
     BACKLOG = 64
 };
@@ -63,7 +65,8 @@ void weir_control_close(struct weir_control *control)
 struct pollfd weir_control_interest(const struct weir_control *control)
 {
     int fd = control->client >= 0 ? control->client : control->listener;
-    return (struct pollfd){control->request.size ? -1 : fd, POLLIN, 0};
+    bool is_busy = control->request.size > 0 || weir_steady_ms() < control->accept_again_ms;
+    return (struct pollfd){is_busy ? -1 : fd, POLLIN, 0};
 }
 
 static ssize_t receive_packet(int fd, struct weir_buffer *packet)
@@ -74,14 +77,24 @@ static ssize_t receive_packet(int fd, struct weir_buffer *packet)
     return size;
 }
 
+/* Without a free descriptor the client stays queued, and the listener stays ready. */
+static void accept_client(struct weir_control *control)
+{
+    control->client = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    bool failed = control->client < 0 && errno != EAGAIN && errno != ECONNABORTED;
+    if (failed && control->accept_again_ms == 0)
+        weir_report("cannot take a command: %s; trying again until it works", strerror(errno));
+    int64_t now_ms = weir_steady_ms();
+    control->accept_again_ms = failed ? now_ms + ACCEPT_RETRY_MS : 0;
+    control->client_deadline_ms = now_ms + CLIENT_PATIENCE_MS;
+}
+
 void weir_control_receive(struct weir_control *control)
 {
     if (control->listener < 0 || control->request.size)
         return;
-    if (control->client < 0) {
-        control->client = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-        control->client_deadline_ms = weir_steady_ms() + CLIENT_PATIENCE_MS;
-    }
+    if (control->client < 0)
+        accept_client(control);
     if (control->client < 0)
         return;
     ssize_t size = receive_packet(control->client, &control->request);

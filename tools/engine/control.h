@@ -11,6 +11,7 @@
 struct weir_control {
     int folder_fd, listener, client; /* -1 for none */
     int64_t client_deadline_ms;
+    int64_t accept_again_ms;    /* not 0 after a client could not be accepted */
     struct weir_buffer request; /* empty until the client's has come */
     struct weir_buffer reply;
 };

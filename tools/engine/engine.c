@@ -12,6 +12,13 @@ enum {
     DRAIN_MS = 2000, /* how long working sinks get to catch up after a stop */
 };
 
+/* After a disk error. False if a stop was asked for meanwhile. */
+static bool wait_to_start(struct weir_engine *engine, const struct weir_error *err)
+{
+    int delay_ms = weir_backoff_fail(&engine->backoff, "cannot start", err);
+    return poll(&(struct pollfd){engine->setup->stop_fd, POLLIN, 0}, 1, delay_ms) <= 0;
+}
+
 static enum weir_status open_journal(struct weir_engine *engine, struct weir_error *err)
 {
     const char *folder = engine->setup->folder;
@@ -52,10 +59,7 @@ static enum weir_status commit_start(struct weir_engine *engine, struct weir_err
 static enum weir_status start_log(struct weir_engine *engine, struct weir_error *err)
 {
     enum weir_status status = commit_start(engine, err);
-    while (status == WEIR_UNAVAILABLE) {
-        int delay_ms = weir_backoff_fail(&engine->backoff, "cannot start", err);
-        if (poll(&(struct pollfd){engine->setup->stop_fd, POLLIN, 0}, 1, delay_ms) > 0)
-            return status;
+    while (status == WEIR_UNAVAILABLE && wait_to_start(engine, err)) {
         status = weir_journal_reload(&engine->journal, err);
         if (status == WEIR_OK)
             status = commit_start(engine, err);
@@ -87,7 +91,10 @@ static enum weir_status open_runners(struct weir_engine *engine, struct weir_err
 static enum weir_status start(struct weir_engine *engine, struct weir_error *err)
 {
     const struct weir_manifest *manifest = &engine->journal.writer.manifest;
-    TRY(open_journal(engine, err));
+    enum weir_status status;
+    while ((status = open_journal(engine, err)) == WEIR_UNAVAILABLE && wait_to_start(engine, err))
+        weir_journal_close(&engine->journal);
+    TRY(status);
     TRY(start_log(engine, err));
     TRY(open_runners(engine, err));
     if (weir_control_listen(&engine->control, engine->setup->folder, err) != WEIR_OK)

@@ -148,7 +148,8 @@ enum weir_status weir_journal_reload(struct weir_journal *journal, struct weir_e
 {
     close_graph(journal);
     if (weir_writer_reload(&journal->writer, err) != WEIR_OK || recover(journal, err) != WEIR_OK)
-        return weir_wrap(err, "%s: cannot reload", journal->folder);
+        /* The same words as the commit's, so that one outage is reported once. */
+        return weir_wrap(err, "%s: cannot commit", journal->folder);
     journal->retry_end = WEIR_MIN(journal->retry_end, journal->writer.manifest.log_end);
     return WEIR_OK;
 }
