@@ -1,0 +1,48 @@
+"""Simulated power cuts and disk errors, under the optimised binary and real LMDB.
+
+POWER_SEEDS=COUNT or POWER_SEEDS=COUNT@FIRST chooses the seeds.
+"""
+import os
+import shutil
+from collections import Counter
+
+import pytest
+
+from power_story import Story
+
+COUNT, _, FIRST = os.environ.get("POWER_SEEDS", "300").partition("@")
+SEEDS = range(int(FIRST or 0), int(FIRST or 0) + int(COUNT))
+BATCH = 50
+
+
+def play(seed, tmp_path, lies=None):
+    """Keeps the folder of a story that fails."""
+    folder = tmp_path.resolve() / str(seed)
+    folder.mkdir()
+    story = Story(seed, folder, lies)
+    try:
+        story.play()
+    except Exception as failure:
+        diary = "\n".join(story.diary)
+        raise AssertionError(f"POWER_SEEDS=1@{seed}: {failure}\n{diary}") from failure
+    shutil.rmtree(folder)
+    return story.seen
+
+
+@pytest.mark.parametrize("seeds", [SEEDS[at:at + BATCH] for at in range(0, len(SEEDS), BATCH)], ids=str)
+def test_nothing_is_lost_or_repeated(seeds, tmp_path):
+    seen = sum((play(seed, tmp_path) for seed in seeds), Counter())
+    print(dict(seen))
+    if len(seeds) == BATCH:
+        assert {"cut", "failed calls", "ended in start", "log had expired"} <= seen.keys()
+
+
+@pytest.mark.parametrize("unsynced, finding", [
+    ("", "acknowledged messages are lost|the store is damaged"),
+    ("data.mdb", "acknowledged messages are lost|the store is damaged|left without its input"),
+    ("totals.jsonl", "does not hold each output once"),
+])
+def test_it_fails_without_syncs(tmp_path, unsynced, finding):
+    with pytest.raises(AssertionError, match=finding):
+        for seed in range(20):
+            play(seed, tmp_path, lies=unsynced)
