@@ -2,6 +2,8 @@
 
 #include <endian.h>
 
+#include "storage/audit.h"
+
 static struct weir_piece to_key(struct weir_piece piece)
 {
     return (struct weir_piece){htobe64(piece.number), htobe32(piece.index), htobe32(piece.count)};
@@ -35,11 +37,11 @@ enum weir_status weir_blob_put(struct weir_txn *txn, enum weir_table table, uint
     return WEIR_OK;
 }
 
-/* The first piece that remains of the first blob numbered `number` or more. */
-static enum weir_status seek(struct weir_txn *txn, enum weir_table table, uint64_t number,
-                             struct weir_piece *piece, struct weir_error *err)
+/* The first piece at or after `*piece`. */
+static enum weir_status seek(struct weir_txn *txn, enum weir_table table, struct weir_piece *piece,
+                             struct weir_error *err)
 {
-    struct weir_piece lowest = to_key((struct weir_piece){.number = number});
+    struct weir_piece lowest = to_key(*piece);
     struct weir_text key = key_text(&lowest), stored;
     TRY(weir_value_seek(txn, table, &key, &stored, err));
     return weir_piece_from_key(key, piece) ? WEIR_OK : weir_fail(err, WEIR_CORRUPT, "a key is damaged");
@@ -48,8 +50,8 @@ static enum weir_status seek(struct weir_txn *txn, enum weir_table table, uint64
 enum weir_status weir_blob_get(struct weir_txn *txn, enum weir_table table, uint64_t *number, bool head_only,
                                struct weir_buffer *out, struct weir_error *err)
 {
-    struct weir_piece piece;
-    TRY(seek(txn, table, *number, &piece, err));
+    struct weir_piece piece = {.number = *number};
+    TRY(seek(txn, table, &piece, err));
     *number = piece.number;
     out->size = 0;
     for (piece.index = 0; piece.index < (head_only ? 1 : piece.count); piece.index++) {
@@ -67,12 +69,22 @@ enum weir_status weir_blob_get(struct weir_txn *txn, enum weir_table table, uint
 enum weir_status weir_blob_delete(struct weir_txn *txn, enum weir_table table, uint64_t first, uint64_t end,
                                   size_t *allowance, struct weir_error *err)
 {
-    for (; first<end && * allowance> 0; --*allowance) {
-        struct weir_piece piece;
-        enum weir_status status = seek(txn, table, first, &piece, err);
+    struct weir_piece piece = {.number = first}, from = to_key(piece), to = from;
+    size_t count = 0;
+    for (; first < end && count < *allowance; count++) {
+        enum weir_status status = seek(txn, table, &piece, err);
         if (status == WEIR_END || (status == WEIR_OK && piece.number >= end))
             break;
         TRY(status);
+        to = to_key(piece);
+        piece = (struct weir_piece){piece.number, piece.index + 1, 0};
+    }
+    if (count > 0)
+        TRY(weir_audit_deletion(txn->store, (struct weir_key_range){table, key_text(&from), key_text(&to)},
+                                err));
+    for (*allowance -= count; count > 0; count--) {
+        piece = (struct weir_piece){.number = first};
+        TRY(seek(txn, table, &piece, err));
         struct weir_piece key = to_key(piece);
         TRY(weir_value_delete(txn, table, key_text(&key), err));
     }

@@ -78,6 +78,12 @@ enum weir_status weir_database_read(struct weir_store *store, weir_txn_work *wor
     return status;
 }
 
+enum weir_status weir_database_read_alone(struct weir_store *store, weir_txn_work *work, void *context,
+                                          struct weir_error *err)
+{
+    return run(store, MDB_RDONLY, work, context, err);
+}
+
 enum weir_status weir_database_write(struct weir_store *store, weir_txn_work *work, void *context,
                                      struct weir_error *err)
 {

@@ -12,6 +12,9 @@
 #define WEIR_DATA_FILE "data.mdb"
 #define WEIR_MANIFEST_KEY "manifest"
 
+/* Address space only; it grows with the file. */
+#define WEIR_MAP_SPARE_BYTES (16ULL << 30)
+
 enum weir_table {
     WEIR_TABLE_MAIN,
     WEIR_TABLE_LOG,         /* blocks, keyed by the offset that follows them */
@@ -24,6 +27,7 @@ extern const char *const weir_table_names[WEIR_TABLE_COUNT];
 struct weir_store {
     char *folder;
     int folder_fd; /* a writer holds a lock on it */
+    int mark_fd;   /* the watermark, once a writer has committed */
     bool writable, created;
     size_t map_bytes;
     pthread_rwlock_t in_use; /* taken for writing only to replace `env` */
@@ -48,6 +52,10 @@ enum weir_status weir_database_read(struct weir_store *store, weir_txn_work *wor
                                     struct weir_error *err);
 enum weir_status weir_database_write(struct weir_store *store, weir_txn_work *work, void *context,
                                      struct weir_error *err);
+
+/* A read for whoever is opening the store, and so keeps other threads out already. */
+enum weir_status weir_database_read_alone(struct weir_store *store, weir_txn_work *work, void *context,
+                                          struct weir_error *err);
 
 /* Turns an LMDB result or an errno into a status. MDB_NOTFOUND is WEIR_END. */
 enum weir_status weir_database_status(int code, struct weir_error *err);

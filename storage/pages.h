@@ -36,7 +36,8 @@ struct weir_page_damage {
     enum weir_table table;     /* WEIR_TABLE_COUNT for LMDB's own accounts, which hold no data */
     struct weir_text from, to; /* the keys that it may affect, both included; empty for no bound */
     uint64_t page;
-    bool in_value; /* one value is affected, and the tree around it is sound */
+    bool in_value;  /* one value is affected, and the tree around it is sound */
+    bool in_header; /* and it is the header of that value's overflow page */
     const char *what;
 };
 

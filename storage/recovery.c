@@ -71,6 +71,7 @@ static enum weir_status load_nearest(struct weir_store *store, const struct weir
         if (checkpoint->offset > offset)
             continue;
         *from = checkpoint->offset;
+        recovery->checkpoints = i + 1;
         status = weir_checkpoint_load(store, checkpoint, recovery->graph, err);
         if (status != WEIR_CORRUPT && status != WEIR_EXPIRED)
             return status;
@@ -80,6 +81,7 @@ static enum weir_status load_nearest(struct weir_store *store, const struct weir
         recovery->graph = weir_graph_open();
     }
     *from = 0;
+    recovery->checkpoints = 0;
     if (manifest->log_start == 0)
         return WEIR_OK;
     if (status == WEIR_END)

@@ -12,6 +12,7 @@ struct weir_recovery {
 
     /* Results. */
     struct weir_graph *graph; /* the caller closes it; NULL after a failure */
+    size_t checkpoints;       /* how many of the manifest's there are up to the one that was loaded */
     uint64_t replayed;        /* records */
     struct weir_error damage; /* WEIR_OK, or what is wrong with a checkpoint that was passed over */
 };

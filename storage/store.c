@@ -11,12 +11,10 @@
 #include <unistd.h>
 
 #include "core/memory.h"
-#include "storage/database.h"
+#include "storage/audit.h"
+#include "storage/watermark.h"
 
 #define NEW_FILE "new.mdb"
-
-/* Address space only; it grows with the file. */
-#define MAP_SPARE_BYTES (16ULL << 30)
 
 struct weir_id weir_id_random(void)
 {
@@ -26,11 +24,17 @@ struct weir_id weir_id_random(void)
     return id;
 }
 
-bool weir_store_exists(const char *folder)
+static bool has_file(const char *folder, const char *name)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" WEIR_DATA_FILE, folder);
+    snprintf(path, sizeof path, "%s/%s", folder, name);
     return access(path, F_OK) == 0 || errno == EACCES;
+}
+
+/* A watermark alone is a store that has lost its data, which must not start again from zero. */
+bool weir_store_exists(const char *folder)
+{
+    return has_file(folder, WEIR_DATA_FILE) || has_file(folder, WEIR_WATERMARK_FILE);
 }
 
 bool weir_store_owns(const char *folder, const char *path)
@@ -42,7 +46,8 @@ bool weir_store_owns(const char *folder, const char *path)
     bool inside = stat(folder, &ours) == 0 && stat(parent, &theirs) == 0
                       ? ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino
                       : strncmp(path, folder, strlen(folder)) == 0 && name == path + strlen(folder) + 1;
-    return inside && (strcmp(name, WEIR_DATA_FILE) == 0 || strcmp(name, "lock.mdb") == 0);
+    return inside && (strcmp(name, WEIR_DATA_FILE) == 0 || strcmp(name, WEIR_WATERMARK_FILE) == 0 ||
+                      strcmp(name, "lock.mdb") == 0);
 }
 
 bool weir_store_was_created(const struct weir_store *store)
@@ -105,7 +110,7 @@ static enum weir_status create(struct weir_store *store, struct weir_error *err)
     if (is_empty(store->folder)) /* a folder that holds other things keeps its mode; our files are 0600 */
         fchmod(store->folder_fd, 0700);
     unlinkat(store->folder_fd, NEW_FILE, 0);
-    store->map_bytes = MAP_SPARE_BYTES;
+    store->map_bytes = WEIR_MAP_SPARE_BYTES;
     TRY(weir_database_open(store, NEW_FILE, MDB_NOSUBDIR | MDB_NOLOCK, true, err));
     enum weir_status status = weir_database_write(store, write_first_manifest, NULL, err);
     weir_database_close(store);
@@ -118,13 +123,7 @@ static enum weir_status create(struct weir_store *store, struct weir_error *err)
 
 static enum weir_status open_database(struct weir_store *store, struct weir_error *err)
 {
-    struct stat file;
-    if (fstatat(store->folder_fd, WEIR_DATA_FILE, &file, 0) != 0)
-        return fail_system(err, "open " WEIR_DATA_FILE);
-    if (file.st_size == 0) /* LMDB would make a new store of it */
-        return weir_fail(err, WEIR_CORRUPT, WEIR_DATA_FILE " is empty");
-    store->map_bytes = (size_t)file.st_size + MAP_SPARE_BYTES;
-    TRY(weir_database_open(store, "", 0, false, err));
+    TRY(weir_audit_open(store, err));
     if (!store->writable)
         return WEIR_OK;
     /* What a killed writer left in the page cache must be on disk before anything is built on it. */
@@ -157,8 +156,10 @@ enum weir_status weir_store_open(const char *folder, enum weir_store_mode mode, 
                                  struct weir_error *err)
 {
     struct weir_store *opened = weir_allocate(1, sizeof *opened);
-    *opened = (struct weir_store){
-        .folder = weir_duplicate(weir_text_of(folder)), .folder_fd = -1, .writable = mode != WEIR_STORE_READ};
+    *opened = (struct weir_store){.folder = weir_duplicate(weir_text_of(folder)),
+                                  .folder_fd = -1,
+                                  .mark_fd = -1,
+                                  .writable = mode != WEIR_STORE_READ};
     pthread_rwlock_init(&opened->in_use, NULL);
     *store = NULL;
     if (open_store(opened, mode, err) != WEIR_OK) {
@@ -185,6 +186,8 @@ void weir_store_close(struct weir_store *store)
     weir_database_close(store);
     if (store->folder_fd >= 0)
         close(store->folder_fd);
+    if (store->mark_fd >= 0)
+        close(store->mark_fd);
     pthread_rwlock_destroy(&store->in_use);
     free(store->folder);
     free(store);

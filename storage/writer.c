@@ -1,5 +1,6 @@
 #include "storage/writer.h"
 
+#include "storage/audit.h"
 #include "storage/blob.h"
 
 enum {
@@ -253,6 +254,7 @@ enum weir_status weir_writer_commit(struct weir_writer *writer, const struct wei
     mdb_reader_check(writer->store->env, NULL);
     struct commit commit = {.writer = writer, .graph = graph};
     TRY(weir_database_write(writer->store, write_all, &commit, err));
+    weir_audit_mark(writer->store, &writer->manifest);
     forget_staged(writer);
     weir_manifest_copy(&writer->manifest, &writer->manifest); /* sheds what its arena has gathered */
     return WEIR_OK;

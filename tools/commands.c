@@ -9,6 +9,7 @@ const struct weir_command *const weir_commands[] = {
     /* Those that read one. */
     &weir_command_inspect,
     &weir_command_replay,
+    &weir_command_verify,
     /* Those that need none. */
     &weir_command_check,
     &weir_command_test,

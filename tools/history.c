@@ -17,14 +17,13 @@ enum {
     GAPS_REPORTED_MAX = 10,
 };
 
-static enum weir_status open_store(struct weir_history *history, struct weir_error *err)
+enum weir_status weir_history_find_store(const char *folder, struct weir_error *err)
 {
-    const char *folder = history->folder;
     if (access(folder, R_OK | X_OK) != 0 && errno == EACCES)
         return weir_fail(err, WEIR_FAILED, "%s: permission denied; run this as the user who owns the store",
                          folder);
     if (weir_store_exists(folder))
-        return weir_store_open(folder, WEIR_STORE_READ, &history->store, err);
+        return WEIR_OK;
     char here[PATH_MAX];
     bool relative = folder[0] != '/' && getcwd(here, sizeof here) != NULL;
     return weir_fail(err, WEIR_FAILED,
@@ -54,7 +53,9 @@ enum weir_status weir_history_read(const char *data, weir_history_reader *read, 
 {
     struct weir_arena arena = {0};
     struct weir_history history = {.folder = weir_cli_data_folder(data, NULL, &arena)};
-    enum weir_status status = open_store(&history, err);
+    enum weir_status status = weir_history_find_store(history.folder, err);
+    if (status == WEIR_OK)
+        status = weir_store_open(history.folder, WEIR_STORE_READ, &history.store, err);
     if (status == WEIR_OK) {
         status = read_until_steady(&history, read, context, err);
         weir_manifest_free(&history.manifest);
@@ -177,14 +178,23 @@ static void show_recovery(void *context, uint64_t done, uint64_t total)
     weir_report_progress("recovering the state", done, total);
 }
 
+enum weir_status weir_history_recover_fully(struct weir_store *store, const struct weir_manifest *manifest,
+                                            uint64_t offset, struct weir_recovery *recovery,
+                                            struct weir_error *err)
+{
+    *recovery = (struct weir_recovery){.progress = show_recovery};
+    enum weir_status status = weir_recover(store, manifest, offset, recovery, err);
+    weir_report_progress_end();
+    if (status == WEIR_OK && recovery->damage.status != WEIR_OK)
+        weir_report("%s; the state was rebuilt from the log instead", recovery->damage.message);
+    return status;
+}
+
 enum weir_status weir_history_recover(struct weir_store *store, const struct weir_manifest *manifest,
                                       uint64_t offset, struct weir_graph **graph, struct weir_error *err)
 {
-    struct weir_recovery recovery = {.progress = show_recovery};
-    enum weir_status status = weir_recover(store, manifest, offset, &recovery, err);
-    weir_report_progress_end();
-    if (status == WEIR_OK && recovery.damage.status != WEIR_OK)
-        weir_report("%s; the state was rebuilt from the log instead", recovery.damage.message);
+    struct weir_recovery recovery;
+    enum weir_status status = weir_history_recover_fully(store, manifest, offset, &recovery, err);
     *graph = recovery.graph;
     return status;
 }

@@ -17,6 +17,9 @@ struct weir_history {
     struct weir_manifest manifest;
 };
 
+/* Fails with advice unless the folder holds a store that we may read. */
+enum weir_status weir_history_find_store(const char *folder, struct weir_error *err);
+
 /* Opens the store that the flag --data names, and calls `read`. If a running service expires something under
  * it before it has printed anything, `read` is called again with a newer manifest. */
 typedef enum weir_status weir_history_reader(const struct weir_history *history, const void *context,
@@ -34,6 +37,11 @@ enum weir_status weir_history_range(struct weir_store *store, const struct weir_
 /* weir_recover, showing progress and reporting a damaged checkpoint that it passed over. */
 enum weir_status weir_history_recover(struct weir_store *store, const struct weir_manifest *manifest,
                                       uint64_t offset, struct weir_graph **graph, struct weir_error *err);
+
+/* The same, with all of the recovery's results. */
+enum weir_status weir_history_recover_fully(struct weir_store *store, const struct weir_manifest *manifest,
+                                            uint64_t offset, struct weir_recovery *recovery,
+                                            struct weir_error *err);
 
 /* A pass over part of the log, with progress shown. */
 struct weir_walk {

@@ -24,7 +24,14 @@ static enum weir_status recover(struct weir_journal *journal, struct weir_error 
                             weir_clock_resume(&manifest->clock, journal->boot_id, weir_clock_read()));
     size_t count = manifest->checkpoint_count;
     journal->unsaved = manifest->log_end > (count ? manifest->checkpoints[count - 1].offset : 0);
-    return weir_history_recover(journal->store, manifest, manifest->log_end, &journal->graph, err);
+    struct weir_recovery recovery;
+    TRY(weir_history_recover_fully(journal->store, manifest, manifest->log_end, &recovery, err));
+    journal->graph = recovery.graph;
+    /* Retention must not count on a damaged checkpoint, so the next commit replaces it. */
+    journal->owes_checkpoint = recovery.checkpoints < count;
+    while (manifest->checkpoint_count > recovery.checkpoints)
+        weir_manifest_remove_checkpoint(manifest, manifest->checkpoint_count - 1);
+    return WEIR_OK;
 }
 
 enum weir_status weir_journal_open(struct weir_journal *journal, const char *folder,
@@ -138,9 +145,11 @@ int64_t weir_journal_now_ms(const struct weir_journal *journal)
 
 enum weir_status weir_journal_commit(struct weir_journal *journal, bool checkpoint, struct weir_error *err)
 {
+    checkpoint |= journal->owes_checkpoint;
     if (weir_writer_commit(&journal->writer, checkpoint ? journal->graph : NULL, err) != WEIR_OK)
         return weir_wrap(err, "%s: cannot commit", journal->folder);
     journal->unsaved &= !checkpoint;
+    journal->owes_checkpoint = false;
     return WEIR_OK;
 }
 

@@ -11,8 +11,9 @@ struct weir_journal {
     struct weir_store *store;
     struct weir_writer writer;
     struct weir_graph *graph;
-    bool unsaved;       /* the graph has met records since the last checkpoint */
-    uint64_t retry_end; /* no RETRY record has been logged at or after this offset */
+    bool unsaved;         /* the graph has met records since the last checkpoint */
+    bool owes_checkpoint; /* in place of a damaged one */
+    uint64_t retry_end;   /* no RETRY record has been logged at or after this offset */
     struct weir_id incarnation, boot_id;
     struct weir_arena arena; /* holds the last entry's results */
 };
