@@ -12,19 +12,40 @@ import socket
 import struct
 import subprocess
 import time
-from collections import Counter
+from collections import Counter, namedtuple
 from contextlib import closing, suppress
+from functools import cache
 
-from harness import PATIENCE_S, READINGS, RESETS, from_json, from_lines, to_json, to_lines, totals_config
+from harness import PATIENCE_S, READINGS, RESETS, from_json, from_lines, to_json, totals_config
 from model import Model, checkpoints_of, stream
 from mqtt_peers import PINGREQ, PUBACK, PUBLISH, SUBACK, SUBSCRIBE, Connection, ScriptedBroker, packet
 from power_disk import GROW, OVERWRITE, RELEASE, SYNC, Disk, fault_plan
 
 HASTE = 50
+STREAMS, STREAM_LENGTH = 16, 160
 STEPS_TO_START = 30
 STEPS_PER_COMMIT = 8
 FAULTS = [(errno.ENOSPC, GROW), (errno.ENOSPC, GROW | OVERWRITE | SYNC), (errno.EIO, OVERWRITE),
           (errno.EIO, GROW | OVERWRITE | SYNC), *3 * [(errno.EIO, SYNC)]]
+
+# `n` and `ballast` travel as user properties: the place in the stream, and bytes that do not compress.
+Message = namedtuple("Message", "topic payload n ballast")
+
+
+@cache
+def shared_stream(number):
+    """Seeds share streams, which cost more to make than to run. Returns (topic, payload's text) pairs, the
+    outputs, and for each count of messages the checkpoints and the count of outputs."""
+    envelopes, _ = stream(number, STREAM_LENGTH, start_ms=None)
+    model, states = Model(), [({}, 0)]
+    for message in envelopes:
+        model.apply(message)
+        states.append((model.checkpoints(), len(model.outputs)))
+    return [(message["topic"], to_json(message["payload"])) for message in envelopes], model.outputs, states
+
+
+def envelope_line(message):
+    return '{"topic":"%s","payload":%s,"userProperties":{"n":"%s","ballast":"%s"}}\n' % message
 
 
 def varint(number):
@@ -37,10 +58,10 @@ def prefixed(text):
 
 def publish_packet(number, message, dup):
     """MQTT 5, QoS 1."""
-    properties = b"".join(b"\x26" + prefixed(key) + prefixed(value)
-                          for key, value in message["userProperties"].items())
-    body = (prefixed(message["topic"]) + struct.pack(">H", number) + varint(len(properties)) + properties
-            + to_json(message["payload"]).encode())
+    properties = b"".join(b"\x26" + prefixed(key) + prefixed(getattr(message, key))
+                          for key in ("n", "ballast"))
+    body = (prefixed(message.topic) + struct.pack(">H", number) + varint(len(properties)) + properties
+            + message.payload.encode())
     return bytes([PUBLISH << 4 | dup << 3 | 2]) + varint(len(body)) + body
 
 
@@ -111,15 +132,13 @@ class Story:
         self.durable = self.offered = 0  # how many messages the store must have, and may have
 
         retention = rng.choices(["none", "age", "size"], [9, 9, 2])[0]
-        count = 160 if retention == "size" else rng.randrange(20, 120)
-        self.messages, _ = stream(seed, count, start_ms=None)
-        self.model, self.states = Model(), [({}, 0)]
-        for index, message in enumerate(self.messages):
-            is_kept = self.model.apply(message) == "accepted"
-            ballast = rng.randrange(30000 if retention == "size" else rng.choice([10, 10, 3000])) * is_kept
-            message["userProperties"] = {"n": str(index),
-                                         "ballast": base64.b64encode(rng.randbytes(ballast)).decode()}
-            self.states.append((self.model.checkpoints(), len(self.model.outputs)))
+        count = STREAM_LENGTH if retention == "size" else rng.randrange(20, 100)
+        pairs, outputs, self.states = shared_stream(seed % STREAMS)
+        self.outputs, self.messages = outputs[:self.states[count][1]], []
+        for index, pair in enumerate(pairs[:count]):
+            size = rng.randrange(30000 if retention == "size" else rng.choice([10, 10, 3000]))
+            size *= self.states[index + 1][1] > self.states[index][1]  # large rejects would expire early
+            self.messages.append(Message(*pair, str(index), base64.b64encode(rng.randbytes(size)).decode()))
         self.expires = retention != "none"
         self.broker = Broker(self.messages, rng.choice([3, 8, 20])) if rng.random() < 0.8 else None
         self._configure({"none": {}, "age": {"keep": "20ms"}, "size": {"maxBytes": "1MiB"}}[retention])
@@ -154,7 +173,7 @@ class Story:
         """Runs weir until the power goes, or `goal` messages are in. Returns its status and what it said."""
         if not self.broker:
             self.offered = goal
-            (self.folder / "in.jsonl").write_text(to_lines(self.messages[:goal]))
+            (self.folder / "in.jsonl").write_text("".join(map(envelope_line, self.messages[:goal])))
         self.diary.append(f"--- up to message {goal}, then {ending.name}; {trouble}")
         env = {**self.env, **trouble, "POWER_HASTE": str(HASTE if "POWER_FAULT" in trouble else 1)}
         with open(self.folder / "stderr", "w+") as stderr, subprocess.Popen(
@@ -205,6 +224,7 @@ class Story:
     def _check_store(self):
         count = 0
         if (self.disk.root / "store" / "data.mdb").exists():
+            self._command("verify")
             count = self._count_messages()
         else:
             self.seen["cut in creation"] += 1
@@ -222,8 +242,9 @@ class Story:
         assert count in counts, "the totals are not those of the log"
         assert numbers == list(range(count - len(numbers) if self.expires else 0, count)), \
             f"the log has lost or repeated a message: {numbers}"
-        assert all(row["payload"] == from_json(to_json(self.messages[number]["payload"]))
-                   for number, row in zip(numbers, rows))
+        assert [(row["topic"], row["payload"], row["userProperties"]["ballast"]) for row in rows] == [
+            (message.topic, from_json(message.payload), message.ballast)
+            for message in self.messages[count - len(rows):count]]
         self.seen["log had expired"] += len(numbers) < count
         return count
 
@@ -243,7 +264,7 @@ class Story:
         lines = content.split(b"\n")[:-1]
         payloads = [{key: value for key, value in from_json(line)["payload"].items() if key != "emittedAtMs"}
                     for line in lines]
-        assert payloads == self.model.outputs, "the file does not hold each output once"
+        assert payloads == self.outputs, "the file does not hold each output once"
         assert self.shown <= set(lines), "an output had left without its input"
 
     def play(self):

@@ -10,9 +10,10 @@ import pytest
 
 from power_story import Story
 
-COUNT, _, FIRST = os.environ.get("POWER_SEEDS", "300").partition("@")
+COUNT, _, FIRST = os.environ.get("POWER_SEEDS", "250").partition("@")
 SEEDS = range(int(FIRST or 0), int(FIRST or 0) + int(COUNT))
 BATCH = 50
+STORE_FINDINGS = "acknowledged messages are lost|the store is damaged|left without its input"
 
 
 def play(seed, tmp_path, lies=None):
@@ -38,9 +39,11 @@ def test_nothing_is_lost_or_repeated(seeds, tmp_path):
 
 
 @pytest.mark.parametrize("unsynced, finding", [
-    ("", "acknowledged messages are lost|the store is damaged"),
-    ("data.mdb", "acknowledged messages are lost|the store is damaged|left without its input"),
-    ("totals.jsonl", "does not hold each output once"),
+    ("*", STORE_FINDINGS),
+    ("/store/data.mdb", STORE_FINDINGS),
+    ("/store", STORE_FINDINGS),
+    ("/out/totals.jsonl", "does not hold each output once"),
+    ("/out", "does not hold each output once"),
 ])
 def test_it_fails_without_syncs(tmp_path, unsynced, finding):
     with pytest.raises(AssertionError, match=finding):

@@ -7,8 +7,8 @@
  *   POWER_CUT    the step to die in; each change and each sync is a step, counted from 1
  *   POWER_FAULT  "ERRNO CALLS FIRST LAST PERCENT SEED PART": that share of the steps from FIRST to LAST
  * fails, among the CALLS (a sum of enum power_call) on paths that contain PART POWER_WHILE  a file; steps
- * fail only while it exists POWER_LIES   syncs of paths that contain this report success and do nothing
- *   POWER_HASTE  how many times faster the steady clock runs, so that retries take no time
+ * fail only while it exists POWER_LIES   a pattern for paths within the root, such as /store; their syncs do
+ * nothing POWER_HASTE  how many times faster the steady clock runs, so that retries take no time
  *
  * A trace record is the line "VERB INODE NUMBER SIZE", then SIZE bytes. */
 #ifndef WEIR_TESTS_POWER_SHIM_H

@@ -1,6 +1,7 @@
 /* Counts steps, picks those that fail, and cuts the power. */
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
@@ -55,7 +56,7 @@ bool power_covers(const char *path)
 
 bool power_lies_about(const char *path)
 {
-    return lies != NULL && strstr(path + strlen(root), lies) != NULL;
+    return lies != NULL && fnmatch(lies, path + strlen(root), 0) == 0;
 }
 
 size_t power_choose(size_t count)
