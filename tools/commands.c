@@ -10,6 +10,7 @@ const struct weir_command *const weir_commands[] = {
     &weir_command_inspect,
     &weir_command_replay,
     &weir_command_verify,
+    &weir_command_backup,
     /* Those that need none. */
     &weir_command_check,
     &weir_command_test,

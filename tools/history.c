@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "core/timestamp.h"
+#include "storage/block.h"
+#include "storage/salvage_gap.h"
 #include "tools/cli.h"
 #include "tools/print.h"
 #include "tools/report.h"
@@ -112,6 +114,33 @@ static enum weir_status check_time_kept(struct weir_store *store, const struct w
     return first_after == first ? no_longer_kept(manifest, point, err) : WEIR_OK;
 }
 
+/* The time of lost records is not known, so a time may fall among those that come just before `end`. */
+static enum weir_status check_time_intact(struct weir_store *store, const struct weir_manifest *manifest,
+                                          const struct point *point, uint64_t end, struct weir_error *err)
+{
+    struct weir_range rest = {manifest->log_start, end}, gap = {0};
+    enum weir_status status;
+    while ((status = weir_history_find_damage(store, rest, &gap, err)) == WEIR_OK)
+        rest.start = gap.end;
+    if (status != WEIR_END || gap.end == 0)
+        return status == WEIR_END ? WEIR_OK : status;
+
+    struct weir_log_reader *reader = weir_log_open(store, WEIR_LOG_STATE, gap.end);
+    const struct weir_entry *entry;
+    do
+        status = weir_log_next(reader, end, &entry, err);
+    while (status == WEIR_OK && !weir_record_has_arrival(&entry->record));
+    weir_log_close(reader);
+    if (status != WEIR_END)
+        return status;
+    if (end == manifest->log_end && point->time.ms >= manifest->clock.latest_ms)
+        return WEIR_OK;
+    return weir_fail(err, WEIR_FAILED,
+                     "%s falls among offsets %" PRIu64 " to %" PRIu64
+                     ", which were lost to damage; name an offset instead",
+                     point->text, gap.start, gap.end - 1);
+}
+
 /* The first offset after the point. */
 static enum weir_status find_end(struct weir_store *store, const struct weir_manifest *manifest,
                                  const struct point *point, uint64_t *end, struct weir_error *err)
@@ -119,6 +148,7 @@ static enum weir_status find_end(struct weir_store *store, const struct weir_man
     if (point->is_time) {
         TRY(check_time_kept(store, manifest, point, err));
         TRY(weir_log_find_time(store, manifest, point->time.ms + 1, end, err));
+        TRY(check_time_intact(store, manifest, point, *end, err));
         if (*end < manifest->log_end && manifest->clock.wall_ms <= point->time.ms)
             weir_report("stopping before offset %" PRIu64
                         ", the first that arrived after %s; the clock went back "
@@ -185,6 +215,13 @@ enum weir_status weir_history_recover_fully(struct weir_store *store, const stru
     *recovery = (struct weir_recovery){.progress = show_recovery};
     enum weir_status status = weir_recover(store, manifest, offset, recovery, err);
     weir_report_progress_end();
+    if (status == WEIR_OK) {
+        status = weir_history_check_known(store, manifest, offset, recovery->damage.status != WEIR_OK, err);
+        if (status != WEIR_OK) {
+            weir_graph_close(recovery->graph);
+            recovery->graph = NULL;
+        }
+    }
     if (status == WEIR_OK && recovery->damage.status != WEIR_OK)
         weir_report("%s; the state was rebuilt from the log instead", recovery->damage.message);
     return status;
@@ -225,6 +262,12 @@ static enum weir_status walk_on(struct weir_store *store, struct weir_log_reader
                                  walk->range.end - walk->range.start);
         const struct weir_entry *entry;
         enum weir_status status = weir_log_next(reader, walk->range.end, &entry, err);
+        if (status == WEIR_OK && walk->interest == WEIR_LOG_ALL && !walk->skips_expired &&
+            weir_record_is_damage(&entry->record))
+            return weir_fail(err, WEIR_FAILED,
+                             "offsets %" PRIu64 " to %" PRIu64 " were lost to damage; go on with --from the "
+                             "next checkpoint (weir inspect store lists them)",
+                             entry->record.offset, weir_record_end(&entry->record) - 1);
         if (status == WEIR_OK)
             TRY(walk->visit(walk->context, entry, err));
         else if (status == WEIR_EXPIRED && walk->skips_expired)

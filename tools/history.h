@@ -34,7 +34,19 @@ enum weir_status weir_history_range(struct weir_store *store, const struct weir_
                                     const char *from, const char *to, struct weir_range *range,
                                     struct weir_error *err);
 
-/* weir_recover, showing progress and reporting a damaged checkpoint that it passed over. */
+/* The first records in the range that a salvage found lost. WEIR_END, leaving `gap` alone, if none. */
+enum weir_status weir_history_find_damage(struct weir_store *store, struct weir_range range,
+                                          struct weir_range *gap, struct weir_error *err);
+
+/* Where the state is known again after such a gap: at the next checkpoint. */
+uint64_t weir_history_known_again(const struct weir_manifest *manifest, struct weir_range gap);
+
+/* Fails if a recovery of the state at `offset` crossed one. It `fell_back` if it met a damaged checkpoint. */
+enum weir_status weir_history_check_known(struct weir_store *store, const struct weir_manifest *manifest,
+                                          uint64_t offset, bool fell_back, struct weir_error *err);
+
+/* weir_recover, showing progress and reporting a damaged checkpoint that it passed over. It fails if the
+ * state at `offset` is not known. */
 enum weir_status weir_history_recover(struct weir_store *store, const struct weir_manifest *manifest,
                                       uint64_t offset, struct weir_graph **graph, struct weir_error *err);
 
@@ -48,7 +60,9 @@ struct weir_walk {
     const char *doing; /* "replaying" */
     enum weir_log_interest interest;
     struct weir_range range;
-    bool skips_expired; /* if retention overtakes it, it says so and carries on instead of failing */
+    /* If retention overtakes it, it says so and carries on instead of failing. Without this, a walk of
+     * WEIR_LOG_ALL needs every record, and fails at those that were lost to damage too. */
+    bool skips_expired;
     /* Any status but WEIR_OK ends the walk, and is its result. */
     enum weir_status (*visit)(void *context, const struct weir_entry *entry, struct weir_error *err);
     void *context;

@@ -37,7 +37,11 @@ static enum weir_status commit_start(struct weir_engine *engine, struct weir_err
     const struct weir_engine_setup *setup = engine->setup;
     struct weir_journal *journal = &engine->journal;
     struct weir_manifest *manifest = &journal->writer.manifest;
+    bool had_plan = weir_graph_plan(journal->graph).size > 0;
+    uint64_t log_end = manifest->log_end;
     TRY(weir_ownership_settle(journal, setup->config, &setup->handover, err));
+    /* Without a checkpoint, damage to the new plan's record would leave later ones to the old plan. */
+    bool plan_changed = had_plan && manifest->log_end > log_end;
     struct weir_entry start = {
         .record = {.kind = WEIR_RECORD_START,
                    .message.payload = WEIR_TEXT("{\"version\":\"" WEIR_VERSION "\"}")}};
@@ -51,7 +55,7 @@ static enum weir_status commit_start(struct weir_engine *engine, struct weir_err
                     setup->folder);
     manifest->live |= setup->live;
     manifest->max_bytes = engine->upkeep.retention.max_bytes;
-    return weir_journal_commit(journal, false, err);
+    return weir_journal_commit(journal, plan_changed, err);
 }
 
 /* Nothing is delivered or acknowledged before this commit, which also makes durable whatever a killed writer

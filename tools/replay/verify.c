@@ -15,10 +15,11 @@ struct digest {
 };
 
 struct verification {
-    struct weir_rerun rerun;
-    struct digest *digests; /* of the stored checkpoints in the range, oldest first */
-    size_t digest_count;
+    struct weir_rerun rerun; /* of one stretch that has lost nothing */
+    struct digest *digests;  /* of the stored checkpoints in the range, oldest first */
+    size_t digest_count, digests_checked;
     uint64_t records, outputs, rejects, checkpoints, differences;
+    uint64_t skipped; /* offsets from damage to the next checkpoint */
     struct weir_buffer text;
     struct weir_arena arena;
 };
@@ -51,6 +52,7 @@ static enum weir_status read_digests(struct verification *verification, struct w
 {
     const struct weir_replay *replay = verification->rerun.replay;
     const struct weir_manifest *manifest = replay->manifest;
+    verification->digest_count = verification->digests_checked = 0;
     verification->digests =
         weir_arena_array(&verification->arena, manifest->checkpoint_count, sizeof(struct digest));
     for (size_t i = 0; i < manifest->checkpoint_count; i++) {
@@ -74,9 +76,10 @@ static enum weir_status read_digests(struct verification *verification, struct w
 /* The graph holds the state after every record below `offset`. */
 static void check_state(struct verification *verification, uint64_t offset)
 {
-    while (verification->checkpoints < verification->digest_count &&
-           verification->digests[verification->checkpoints].offset <= offset) {
-        const struct digest *digest = &verification->digests[verification->checkpoints++];
+    while (verification->digests_checked < verification->digest_count &&
+           verification->digests[verification->digests_checked].offset <= offset) {
+        const struct digest *digest = &verification->digests[verification->digests_checked++];
+        verification->checkpoints++;
         if (!weir_id_equal(digest->hash, hash_state(verification->rerun.graph)) && differ(verification))
             weir_report("the checkpoint before offset %" PRIu64 " is not the state that the log gives",
                         digest->offset);
@@ -176,16 +179,53 @@ static void write_summary(const struct verification *verification, bool json, st
             weir_buffer_format(out, "%s %" PRIu64 " %s%s", i ? "," : "", counts[i].count, counts[i].noun,
                                counts[i].count == 1 ? "" : "s");
     }
+    if (verification->skipped > 0)
+        weir_buffer_format(out, json ? ",\"skipped\":%" PRIu64 : ", %" PRIu64 " skipped",
+                           verification->skipped);
     weir_buffer_add(out, json ? WEIR_TEXT("}\n") : WEIR_TEXT("\n"));
 }
 
-static enum weir_status verify(struct verification *verification, struct weir_error *err)
+static enum weir_status verify_stretch(struct verification *verification, const struct weir_replay *stretch,
+                                       struct weir_error *err)
 {
-    const struct weir_replay *replay = verification->rerun.replay;
-    TRY(read_digests(verification, err));
-    TRY(weir_rerun_run(&verification->rerun, err));
-    check_state(verification, replay->range.end);
+    verification->rerun = (struct weir_rerun){
+        .replay = stretch, .before = before_record, .visit = compare, .context = verification};
+    enum weir_status status = read_digests(verification, err);
+    if (status == WEIR_OK)
+        status = weir_rerun_run(&verification->rerun, err);
+    if (status == WEIR_OK)
+        check_state(verification, stretch->range.end);
+    weir_rerun_close(&verification->rerun);
+    verification->rerun = (struct weir_rerun){0};
+    return status;
+}
 
+static enum weir_status verify_stretches(struct verification *verification, const struct weir_replay *replay,
+                                         struct weir_error *err)
+{
+    struct weir_replay stretch = *replay;
+    struct weir_range rest = replay->range, gap;
+    enum weir_status status;
+    while ((status = weir_history_find_damage(replay->store, rest, &gap, err)) == WEIR_OK) {
+        stretch.range = (struct weir_range){rest.start, gap.start};
+        if (gap.start > rest.start)
+            TRY(verify_stretch(verification, &stretch, err));
+        rest.start = WEIR_MIN(weir_history_known_again(replay->manifest, gap), rest.end);
+        verification->skipped += rest.start - gap.start;
+        weir_report("skipping offsets %" PRIu64 " to %" PRIu64 ": records from %" PRIu64
+                    " were lost to damage, so the state is not known until the next checkpoint",
+                    gap.start, rest.start - 1, gap.start);
+        if (rest.start == rest.end)
+            return WEIR_OK;
+    }
+    stretch.range = rest;
+    return status == WEIR_END ? verify_stretch(verification, &stretch, err) : status;
+}
+
+static enum weir_status verify(struct verification *verification, const struct weir_replay *replay,
+                               struct weir_error *err)
+{
+    TRY(verify_stretches(verification, replay, err));
     verification->text.size = 0;
     write_summary(verification, replay->flags->json, &verification->text);
     enum weir_status printed = weir_print(&verification->text, err);
@@ -198,10 +238,8 @@ static enum weir_status verify(struct verification *verification, struct weir_er
 
 enum weir_status weir_replay_verify(const struct weir_replay *replay, struct weir_error *err)
 {
-    struct verification verification = {
-        .rerun = {.replay = replay, .before = before_record, .visit = compare, .context = &verification}};
-    enum weir_status status = verify(&verification, err);
-    weir_rerun_close(&verification.rerun);
+    struct verification verification = {0};
+    enum weir_status status = verify(&verification, replay, err);
     weir_buffer_free(&verification.text);
     weir_arena_free(&verification.arena);
     return status;
