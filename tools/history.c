@@ -133,7 +133,7 @@ static enum weir_status check_time_intact(struct weir_store *store, const struct
     weir_log_close(reader);
     if (status != WEIR_END)
         return status;
-    if (end == manifest->log_end && point->time.ms >= manifest->clock.latest_ms)
+    if (end == manifest->log_end && point->time.ms >= manifest->clock.latest.wall_ms)
         return WEIR_OK;
     return weir_fail(err, WEIR_FAILED,
                      "%s falls among offsets %" PRIu64 " to %" PRIu64
@@ -216,7 +216,7 @@ enum weir_status weir_history_recover_fully(struct weir_store *store, const stru
     enum weir_status status = weir_recover(store, manifest, offset, recovery, err);
     weir_report_progress_end();
     if (status == WEIR_OK) {
-        status = weir_history_check_known(store, manifest, offset, recovery->damage.status != WEIR_OK, err);
+        status = weir_history_check_known(store, manifest, offset, recovery, err);
         if (status != WEIR_OK) {
             weir_graph_close(recovery->graph);
             recovery->graph = NULL;
@@ -262,8 +262,7 @@ static enum weir_status walk_on(struct weir_store *store, struct weir_log_reader
                                  walk->range.end - walk->range.start);
         const struct weir_entry *entry;
         enum weir_status status = weir_log_next(reader, walk->range.end, &entry, err);
-        if (status == WEIR_OK && walk->interest == WEIR_LOG_ALL && !walk->skips_expired &&
-            weir_record_is_damage(&entry->record))
+        if (status == WEIR_OK && walk->stops_at_damage && weir_record_is_damage(&entry->record))
             return weir_fail(err, WEIR_FAILED,
                              "offsets %" PRIu64 " to %" PRIu64 " were lost to damage; go on with --from the "
                              "next checkpoint (weir inspect store lists them)",

@@ -41,9 +41,10 @@ enum weir_status weir_history_find_damage(struct weir_store *store, struct weir_
 /* Where the state is known again after such a gap: at the next checkpoint. */
 uint64_t weir_history_known_again(const struct weir_manifest *manifest, struct weir_range gap);
 
-/* Fails if a recovery of the state at `offset` crossed one. It `fell_back` if it met a damaged checkpoint. */
+/* Fails if a recovery of the state at `offset` crossed one. */
 enum weir_status weir_history_check_known(struct weir_store *store, const struct weir_manifest *manifest,
-                                          uint64_t offset, bool fell_back, struct weir_error *err);
+                                          uint64_t offset, const struct weir_recovery *recovery,
+                                          struct weir_error *err);
 
 /* weir_recover, showing progress and reporting a damaged checkpoint that it passed over. It fails if the
  * state at `offset` is not known. */
@@ -60,9 +61,8 @@ struct weir_walk {
     const char *doing; /* "replaying" */
     enum weir_log_interest interest;
     struct weir_range range;
-    /* If retention overtakes it, it says so and carries on instead of failing. Without this, a walk of
-     * WEIR_LOG_ALL needs every record, and fails at those that were lost to damage too. */
-    bool skips_expired;
+    bool skips_expired;   /* if retention overtakes it, it says so and carries on instead of failing */
+    bool stops_at_damage; /* it carries state, so it fails at records that a salvage found lost */
     /* Any status but WEIR_OK ends the walk, and is its result. */
     enum weir_status (*visit)(void *context, const struct weir_entry *entry, struct weir_error *err);
     void *context;

@@ -33,28 +33,18 @@ uint64_t weir_history_known_again(const struct weir_manifest *manifest, struct w
     return manifest->log_end;
 }
 
-static bool loads(struct weir_store *store, const struct weir_checkpoint *checkpoint)
-{
-    struct weir_graph *graph = weir_graph_open();
-    enum weir_status status = weir_checkpoint_load(store, checkpoint, graph, &(struct weir_error){0});
-    weir_graph_close(graph);
-    return status == WEIR_OK;
-}
-
 enum weir_status weir_history_check_known(struct weir_store *store, const struct weir_manifest *manifest,
-                                          uint64_t offset, bool fell_back, struct weir_error *err)
+                                          uint64_t offset, const struct weir_recovery *recovery,
+                                          struct weir_error *err)
 {
-    size_t count = manifest->checkpoint_count;
-    while (count > 0 && (manifest->checkpoints[count - 1].offset > offset ||
-                         (fell_back && !loads(store, &manifest->checkpoints[count - 1]))))
-        count--;
+    size_t count = recovery->checkpoints;
     if (count == manifest->checkpoint_count) /* the newest is past every gap, so a restart reads no more */
         return WEIR_OK;
     struct weir_range replayed = {count ? manifest->checkpoints[count - 1].offset : 0, offset}, gap;
     enum weir_status status = find(store, WEIR_LOG_STATE, replayed, &gap, err);
     if (status != WEIR_OK)
         return status == WEIR_END ? WEIR_OK : status;
-    if (fell_back)
+    if (recovery->damage.status != WEIR_OK)
         return weir_fail(err, WEIR_CORRUPT,
                          "a checkpoint is damaged, and the log cannot replace it: offsets from %" PRIu64
                          " were lost to earlier damage; see weir verify --salvage",

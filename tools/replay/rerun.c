@@ -209,6 +209,7 @@ enum weir_status weir_rerun_run(struct weir_rerun *rerun, struct weir_error *err
     struct weir_walk walk = {.doing = "replaying",
                              .interest = WEIR_LOG_ALL,
                              .range = {start, replay->range.end},
+                             .stops_at_damage = true,
                              .visit = take,
                              .context = &pass};
     enum weir_status status = weir_history_walk(replay->store, &walk, err);

@@ -6,16 +6,20 @@
 #include "tools/history.h"
 #include "tools/print.h"
 #include "tools/report.h"
+#include "tools/verify/salvage.h"
 
 struct flags {
-    const char *data;
+    const char *data, *salvage;
     bool json;
 };
 
-static const struct weir_flag flag_table[] = {WEIR_DATA_FLAG(struct flags),
-                                              {"json", WEIR_FLAG_SWITCH, offsetof(struct flags, json), NULL,
-                                               "Print JSON Lines: each finding, then a summary."},
-                                              {0}};
+static const struct weir_flag flag_table[] = {
+    WEIR_DATA_FLAG(struct flags),
+    {"json", WEIR_FLAG_SWITCH, offsetof(struct flags, json), NULL,
+     "Print JSON Lines: each finding, then a summary."},
+    {"salvage", WEIR_FLAG_TEXT, offsetof(struct flags, salvage), "DEST",
+     "Write a new store from what is intact, and say what is lost. Stop the service first."},
+    {0}};
 
 static void show_progress(void *context, uint64_t done, uint64_t total)
 {
@@ -91,11 +95,15 @@ static enum weir_status run(const void *parsed, struct weir_list operands, struc
 {
     (void)operands;
     const struct flags *flags = parsed;
+    if (flags->salvage != NULL && flags->json)
+        return weir_fail(err, WEIR_CONFIG,
+                         "--salvage has no --json; weir inspect rejects --json lists its gaps");
     struct weir_verification result = {.progress = show_progress};
     const char *folder = weir_cli_data_folder(flags->data, NULL, &result.arena);
     enum weir_status status = weir_history_find_store(folder, err);
     if (status == WEIR_OK)
-        status = verify(flags, folder, &result, err);
+        status = flags->salvage ? weir_verify_salvage(folder, flags->salvage, err)
+                                : verify(flags, folder, &result, err);
     weir_arena_free(&result.arena);
     return status;
 }
