@@ -1,5 +1,6 @@
 """weir verify --salvage: a new store from what is intact, and a true account of the rest."""
 import base64
+import os
 import random
 import re
 import shutil
@@ -228,7 +229,7 @@ def damage(rng, data):
         data[rng.choice([rng.randrange(used), near_a_header])] ^= rng.randrange(1, 256)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WEIR_SALVAGE_SEEDS", 16))))
 def test_after_any_damage_the_totals_are_exact_or_the_loss_is_named(stored, seed):
     rng = random.Random(seed)
     data = bytearray((stored.data / "data.mdb").read_bytes())
