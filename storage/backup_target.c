@@ -142,7 +142,8 @@ enum weir_status weir_target_publish(struct weir_target *target, struct weir_err
         return cannot_create(target, err);
     enum weir_status status = WEIR_OK;
     /* Renaming a folder replaces nothing but an empty folder. */
-    if (fsync(target->store->folder_fd) != 0 || rename(target->folder, target->destination) != 0) {
+    if (fsync(target->store->mark_fd) != 0 || fsync(target->store->folder_fd) != 0 ||
+        rename(target->folder, target->destination) != 0) {
         bool taken = errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR;
         status = taken ? refuse_taken(target, err) : cannot_create(target, err);
     } else if (fsync(parent) != 0) {

@@ -4,6 +4,7 @@ import os
 import random
 import re
 import shutil
+import struct
 
 import pytest
 from harness import READINGS, Weir, reading, wait_for
@@ -34,12 +35,16 @@ def commit_batches(weir, numbers, crash=False):
     return ends[1:]
 
 
+def is_main_leaf(page):
+    return page[10] == 2 and b"manifest" in page
+
+
 def spoil(weir, key):
     """Changes the value of every copy of a key that the file holds."""
     path = weir.data / "data.mdb"
     data = bytearray(path.read_bytes())
     places = [found.end() for found in re.finditer(key, data, re.DOTALL) if found.start() >= 2 * PAGE
-              and (b"manifest" in data[found.start() // PAGE * PAGE:][:PAGE]) == (key == b"manifest")]
+              and is_main_leaf(data[found.start() // PAGE * PAGE:][:PAGE]) == (key == b"manifest")]
     assert places
     for place in places:
         data[place + 3] ^= 0x55
@@ -157,6 +162,34 @@ def test_without_any_manifest_sinks_get_everything_again(stored):
     assert [line["payload"]["total"] for line in stored.read("out.jsonl")[::2]] == list(range(2, 62, 2))
 
 
+def test_an_older_manifest_and_position_stand_in(weir):
+    weir.configure(source={"file": {"path": "in.jsonl"}})
+    for number in range(2):
+        weir.append("in.jsonl", batch(number))
+        weir.run("run", "flow.yaml")
+    weir.configure(storage={"linger": "20ms"})
+    service = weir.start("run", "flow.yaml")
+    weir.append("in.jsonl", batch(2))
+    wait_for(lambda: len(weir.read("out.jsonl")) == 30)
+    service.kill()
+
+    data = bytearray((weir.data / "data.mdb").read_bytes())
+    _, root = max((struct.unpack_from("Q", data, meta + 144), struct.unpack_from("Q", data, meta + 128)[0])
+                  for meta in (0, PAGE))
+    assert is_main_leaf(data[root * PAGE:][:PAGE])
+    data[root * PAGE:(root + 1) * PAGE] = bytes(PAGE)
+    (weir.data / "data.mdb").write_bytes(data)
+    said = salvage(weir)
+    assert "lost: the sinks' progress and any checkpoint since" in said and "position" in said
+    assert EXACT in said
+
+    weir.configure(source={"file": {"path": "in.jsonl"}})
+    weir.append("in.jsonl", batch(3))
+    weir.run("run", "flow.yaml")
+    assert weir.totals() == {"kiln": 40, "press": 40}
+    assert {line["payload"]["total"] for line in weir.read("out.jsonl")} == set(range(2, 42, 2))
+
+
 def test_a_sink_that_was_behind_is_named_and_gets_the_rest(weir):
     weir.configure(sink={"file": {"path": "usb/out.jsonl"}})
     weir.write("in.jsonl", "")
@@ -248,7 +281,8 @@ def test_after_any_damage_the_totals_are_exact_or_the_loss_is_named(stored, seed
 
     named = {offset for first, last in re.findall(r"lost: offsets (\d+) to (\d+)", result.stdout)
              for offset in range(int(first), int(last) + 1)}
-    named.update(*(range(int(first), 63) for first in re.findall(r"records from offset (\d+)", result.stdout)))
+    for first in re.findall(r"records from offset (\d+)", result.stdout):
+        named.update(range(int(first), 63))
     kept = {row["offset"] for row in stored.inspect("log", "--data", "saved")}
     assert kept == set(range(2, 63)) - {32} - named
 
