@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 BENCH = Path(__file__).resolve().parent
 SCRATCH = BENCH.parent / "build-bench"
@@ -47,18 +48,22 @@ def scratch_folder() -> Iterator[Path]:
 
 
 class Process:
-    """A child whose output goes to files in `folder`. Leaving a `with` block kills it."""
+    """A child whose output goes to files in `folder`, and whose input is a pipe if `stdin` is None.
+
+    Leaving a `with` block kills it."""
 
     def __init__(self, folder: Path, name: str, command: Sequence[str | Path],
-                 stdin: Path = Path(os.devnull)) -> None:
+                 stdin: Path | None = Path(os.devnull)) -> None:
         self.name = name
         self.stdout = folder / f"{name}.stdout"
         self.stderr = folder / f"{name}.stderr"
-        self.peak_anonymous_bytes = 0
-        with open(stdin) as source, open(self.stdout, "w") as out, open(self.stderr, "w") as err:
-            self.child = subprocess.Popen(command, cwd=folder, stdin=source, stdout=out, stderr=err)
+        self.peak_anonymous_bytes = self.peak_resident_bytes = 0
+        with (open(stdin or os.devnull) as source, open(self.stdout, "w") as out,
+              open(self.stderr, "w") as err):
+            self.child = subprocess.Popen(command, cwd=folder, stdin=source if stdin else subprocess.PIPE,
+                                          stdout=out, stderr=err)
 
-    def __enter__(self) -> "Process":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -68,12 +73,24 @@ class Process:
     def failure(self, what: str) -> SystemExit:
         return SystemExit(f"{self.name} {what}\n{self.stdout.read_text()[-500:]}{self.stderr.read_text()}")
 
+    def note_memory(self) -> bool:
+        """The kernel keeps no peak of anonymous memory. False if it has ended."""
+        status = Path(f"/proc/{self.child.pid}/status").read_text()
+        found = re.search(r"VmHWM:\s*(\d+) kB.*RssAnon:\s*(\d+) kB", status, re.S)
+        if found:
+            self.peak_resident_bytes = int(found[1]) * 1024
+            self.peak_anonymous_bytes = max(self.peak_anonymous_bytes, int(found[2]) * 1024)
+        return found is not None
+
     def sample(self) -> None:
-        """Notes its memory, of which the kernel keeps no peak. It must be running."""
-        found = re.search(r"RssAnon:\s*(\d+) kB", Path(f"/proc/{self.child.pid}/status").read_text())
-        if found is None:
+        """Notes its memory. It must be running."""
+        if not self.note_memory():
             raise self.failure("ended early")
-        self.peak_anonymous_bytes = max(self.peak_anonymous_bytes, int(found[1]) * 1024)
+
+    def watch(self) -> None:
+        """Notes its memory until it ends."""
+        while self.note_memory():
+            time.sleep(0.01)
 
     def wait(self) -> float:
         """Waits for a clean exit, and returns the user and system seconds of its whole life."""

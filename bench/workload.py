@@ -2,6 +2,7 @@
 import json
 import random
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -53,9 +54,37 @@ def generate(count: int) -> Workload:
     return workload
 
 
-def write_weir_config(folder: Path, source: object, sink: object) -> Path:
+class Plant:
+    """Readings like those of `generate`, for runs too long to keep. Each asset reports once, then any may."""
+
+    def __init__(self, assets: int) -> None:
+        self.assets = assets
+        self.sent = 0
+        self.rng = random.Random(1)
+        self.sequences = [0] * assets
+        self.thousandths = [0] * assets
+
+    def readings(self, count: int) -> Iterator[bytes]:
+        bits = self.rng.getrandbits
+        for _ in range(count):
+            asset = self.sent if self.sent < self.assets else bits(48) % self.assets
+            value = bits(32) % 100_000
+            self.sent += 1
+            self.sequences[asset] += 1
+            self.thousandths[asset] += value
+            yield (b'{"kind":"reading","assetId":"meter-%07d","messageId":"%08x-%04x-4%03x-%04x-%012x",'
+                   b'"sequence":%d,"epoch":0,"value":%d.%03d,"units":"kWh"}\n'
+                   % (asset, bits(32), bits(16), bits(12), bits(16), bits(48), self.sequences[asset],
+                      value // 1000, value % 1000))
+
+    def totals(self) -> dict[str, int]:
+        """In thousandths."""
+        return {f"meter-{asset:07}": total for asset, total in enumerate(self.thousandths[:self.sent])}
+
+
+def write_weir_config(folder: Path, source: object, sink: object, storage: object = None) -> Path:
     """A running total with every other setting at its default."""
     flow = {"from": [source], "steps": [{"runningTotal": {"readings": READINGS_TOPIC}}], "to": [sink]}
     path = folder / "flow.yaml"
-    path.write_text(json.dumps({"flows": {"energy": flow}}))
+    path.write_text(json.dumps({"storage": storage or {}, "flows": {"energy": flow}}))
     return path

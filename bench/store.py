@@ -1,0 +1,46 @@
+"""weir reading from a pipe, and what its store says. The store is `data` in the given folder."""
+import json
+import subprocess
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from measure import WEIR, Process
+from workload import READINGS_TOPIC, Plant
+
+
+def inspect(folder: Path, view: str) -> list[dict[str, Any]]:
+    printed = subprocess.check_output([WEIR, "inspect", view, "--json", "--data", folder / "data"])
+    return [json.loads(line) for line in printed.splitlines()]
+
+
+def check_totals(folder: Path, plant: Plant) -> None:
+    if {row["assetId"]: round(row["total"] * 1000) for row in inspect(folder, "checkpoints")} != plant.totals():
+        raise SystemExit("weir's totals are wrong")
+
+
+class Service(Process):
+    """Returns once weir is running, with how long that took."""
+
+    def __init__(self, folder: Path, config: Path) -> None:
+        self.folder = folder
+        started = time.monotonic()
+        command = [WEIR, "run", str(config), "--data", "data", "--input", "-", "--topic", READINGS_TOPIC]
+        super().__init__(folder, "weir", command, stdin=None)
+        while "running on" not in self.stderr.read_text():
+            if self.child.poll() is not None:
+                raise self.failure("did not start")
+            time.sleep(0.001)
+        self.start_wall_s = time.monotonic() - started
+        self.start_cpu_s = int(Path(f"/proc/{self.child.pid}/schedstat").read_text().split()[0]) / 1e9
+
+    def send(self, lines: Iterable[bytes]) -> None:
+        assert self.child.stdin
+        self.child.stdin.writelines(lines)
+        self.child.stdin.flush()
+
+    def stop(self) -> None:
+        assert self.child.stdin
+        self.child.stdin.close()
+        self.wait()
