@@ -9,19 +9,21 @@ from workload import ASSETS, Plant, write_weir_config
 
 SPAN_S = 20
 DAY_S = 86_400
+PAGE_BYTES = 4096  # a commit's write to LMDB's meta page is short, and costs a whole one
 WRITTEN = "MB written/day"
 
 
 def counters(service: Service) -> tuple[int, int, int]:
-    """The bytes that it has sent towards the disk, in whole pages; its commits; its log's bytes."""
-    found = re.search(r"^write_bytes: (\d+)", Path(f"/proc/{service.child.pid}/io").read_text(), re.M)
+    """The bytes that it has written to its store, its commits, and its log's bytes."""
+    found = re.search(r"^wchar: (\d+)", Path(f"/proc/{service.child.pid}/io").read_text(), re.M)
     assert found
     [store] = inspect(service.folder, "store")
-    return int(found[1]), store["commits"], store["logBytesWritten"]
+    written = int(found[1]) - (service.folder / "out.jsonl").stat().st_size
+    return written + store["commits"] * PAGE_BYTES, store["commits"], store["logBytesWritten"]
 
 
 def run(folder: Path, history: int, rate: int, linger: str | None = None) -> Figures:
-    config = write_weir_config(folder, {"file": {"path": "unused"}}, {"file": {"path": "/dev/null"}},
+    config = write_weir_config(folder, {"file": {"path": "unused"}}, {"file": {"path": "out.jsonl"}},
                                {"linger": linger} if linger else {})
     plant = Plant(ASSETS)
     with Service(folder, config) as service:

@@ -5,9 +5,11 @@
 #include "core/memory.h"
 #include "core/slots.h"
 
-struct weir_retry_entry {
-    uint64_t id_hash, fingerprint;
-    uint32_t asset, ordinal;
+/* The fingerprint only tells a retry from a conflict, and neither is counted, so half of it is enough. These
+ * entries are most of a checkpoint. */
+struct __attribute__((packed, aligned(4))) weir_retry_entry {
+    uint64_t id_hash;
+    uint32_t fingerprint, asset, ordinal;
 };
 
 /* Ordinals may wrap: a dead entry is swept out long before its own comes round again. */
@@ -71,27 +73,10 @@ static inline uint32_t *find_slot(const struct weir_retry_memory *memory, struct
 
 void weir_retry_memory_prefetch(const struct weir_retry_memory *memory, struct weir_retry_key key)
 {
-    if (key.asset >= memory->window_count)
+    if (key.asset >= memory->window_count || memory->slot_count == 0)
         return;
     __builtin_prefetch(&memory->windows[key.asset]);
     __builtin_prefetch(&memory->slots[hash_key(memory, key.id_hash, key.asset) & (memory->slot_count - 1)]);
-}
-
-enum weir_retry_verdict weir_retry_memory_find(const struct weir_retry_memory *memory,
-                                               struct weir_retry_key key, uint64_t fingerprint)
-{
-    if (key.asset >= memory->window_count)
-        return WEIR_RETRY_UNKNOWN;
-    uint32_t slot = *find_slot(memory, key, hash_key(memory, key.id_hash, key.asset));
-    if (slot == 0)
-        return WEIR_RETRY_UNKNOWN;
-    const struct weir_retry_entry *entry = &memory->entries[(slot & INDEX_MASK) - 1];
-    if (!is_alive(memory, entry))
-        return WEIR_RETRY_UNKNOWN;
-    if (entry->fingerprint != fingerprint)
-        return WEIR_RETRY_CONFLICT;
-    return entry->ordinal == memory->windows[key.asset].latest_ordinal ? WEIR_RETRY_SAME_AS_LATEST
-                                                                       : WEIR_RETRY_SAME;
 }
 
 static void place(struct weir_retry_memory *memory, size_t index)
@@ -133,6 +118,25 @@ static void sweep(struct weir_retry_memory *memory)
     rebuild_slots(memory);
 }
 
+enum weir_retry_verdict weir_retry_memory_find(struct weir_retry_memory *memory, struct weir_retry_key key,
+                                               uint64_t fingerprint)
+{
+    if (key.asset >= memory->window_count)
+        return WEIR_RETRY_UNKNOWN;
+    if (memory->slot_count == 0)
+        sweep(memory);
+    uint32_t slot = *find_slot(memory, key, hash_key(memory, key.id_hash, key.asset));
+    if (slot == 0)
+        return WEIR_RETRY_UNKNOWN;
+    const struct weir_retry_entry *entry = &memory->entries[(slot & INDEX_MASK) - 1];
+    if (!is_alive(memory, entry))
+        return WEIR_RETRY_UNKNOWN;
+    if (entry->fingerprint != (uint32_t)fingerprint)
+        return WEIR_RETRY_CONFLICT;
+    return entry->ordinal == memory->windows[key.asset].latest_ordinal ? WEIR_RETRY_SAME_AS_LATEST
+                                                                       : WEIR_RETRY_SAME;
+}
+
 static void forget_oldest(struct weir_retry_memory *memory)
 {
     while (!is_alive(memory, &memory->entries[memory->head]))
@@ -143,23 +147,29 @@ static void forget_oldest(struct weir_retry_memory *memory)
         __builtin_prefetch(&memory->windows[memory->entries[memory->head].asset]);
 }
 
-void weir_retry_memory_add(struct weir_retry_memory *memory, struct weir_retry_key key, uint64_t fingerprint,
-                           uint32_t per_asset)
+static inline void append(struct weir_retry_memory *memory, struct weir_retry_key key, uint64_t fingerprint,
+                          uint32_t per_asset)
 {
-    if (memory->count == memory->capacity)
-        sweep(memory);
     if (key.asset >= memory->window_count)
         memory->windows = weir_extend(memory->windows, &memory->window_count, &memory->window_capacity,
                                       (size_t)key.asset + 1, sizeof *memory->windows);
     struct weir_retry_window *window = &memory->windows[key.asset];
-    memory->entries[memory->count] =
-        (struct weir_retry_entry){key.id_hash, fingerprint, key.asset, ++window->latest_ordinal};
-    place(memory, memory->count++);
+    memory->entries[memory->count++] =
+        (struct weir_retry_entry){key.id_hash, (uint32_t)fingerprint, key.asset, ++window->latest_ordinal};
     if (window->remembered < per_asset) {
         window->remembered++;
         if (++memory->alive > WEIR_RETRY_MEMORY_MAX)
             forget_oldest(memory);
     }
+}
+
+void weir_retry_memory_add(struct weir_retry_memory *memory, struct weir_retry_key key, uint64_t fingerprint,
+                           uint32_t per_asset)
+{
+    if (memory->count == memory->capacity || memory->slot_count == 0)
+        sweep(memory);
+    append(memory, key, fingerprint, per_asset);
+    place(memory, memory->count - 1);
 }
 
 void weir_retry_memory_limit(struct weir_retry_memory *memory, uint32_t per_asset)
@@ -174,19 +184,22 @@ void weir_retry_memory_limit(struct weir_retry_memory *memory, uint32_t per_asse
 }
 
 /* A row is [kind, id hashes, fingerprints, assets]: three columns of little-endian numbers, oldest first.
- * Ordinals follow from that order. */
+ * Ordinals follow from that order. Assets take only the bytes that the highest needs. */
 enum weir_status weir_retry_memory_save(const struct weir_retry_memory *memory, unsigned row_kind,
                                         struct weir_rows *rows, struct weir_error *err)
 {
-    uint64_t id_hashes[ENTRIES_PER_ROW], fingerprints[ENTRIES_PER_ROW];
-    uint32_t assets[ENTRIES_PER_ROW];
-    size_t next = memory->head;
+    uint64_t id_hashes[ENTRIES_PER_ROW];
+    uint32_t fingerprints[ENTRIES_PER_ROW], assets[ENTRIES_PER_ROW];
+    size_t next = memory->head, width = 1;
+    for (size_t asset = 0; asset < memory->window_count; asset++)
+        while (memory->windows[asset].remembered > 0 && asset >> 8 * width != 0)
+            width++;
     for (size_t left = memory->alive; left > 0;) {
         size_t count = WEIR_MIN(left, ENTRIES_PER_ROW);
         for (size_t filled = 0; filled < count; next++) {
             const struct weir_retry_entry *entry = &memory->entries[next];
             id_hashes[filled] = htole64(entry->id_hash);
-            fingerprints[filled] = htole64(entry->fingerprint);
+            fingerprints[filled] = htole32(entry->fingerprint);
             assets[filled] = htole32(entry->asset);
             filled += is_alive(memory, entry);
         }
@@ -195,7 +208,10 @@ enum weir_status weir_retry_memory_save(const struct weir_retry_memory *memory, 
         weir_pack_text(rows->out, (struct weir_text){(const char *)id_hashes, count * sizeof *id_hashes});
         weir_pack_text(rows->out,
                        (struct weir_text){(const char *)fingerprints, count * sizeof *fingerprints});
-        weir_pack_text(rows->out, (struct weir_text){(const char *)assets, count * sizeof *assets});
+        char narrow[sizeof assets];
+        for (size_t i = 0; i < count; i++)
+            memcpy(narrow + i * width, &assets[i], width);
+        weir_pack_text(rows->out, (struct weir_text){narrow, count * width});
         TRY(weir_rows_end(rows, err));
         left -= count;
     }
@@ -207,18 +223,24 @@ void weir_retry_memory_load(struct weir_retry_memory *memory, struct weir_items 
 {
     struct weir_text id_hashes = weir_take_text(row), fingerprints = weir_take_text(row);
     struct weir_text assets = weir_take_text(row);
-    uint64_t id_hash, fingerprint;
-    uint32_t asset;
-    size_t count = assets.size / sizeof asset;
-    *row->failed |= assets.size != count * sizeof asset || id_hashes.size != count * sizeof id_hash ||
-                    fingerprints.size != id_hashes.size;
+    uint64_t id_hash;
+    uint32_t fingerprint;
+    size_t count = id_hashes.size / sizeof id_hash, width = count ? assets.size / count : 0;
+    *row->failed |= width > sizeof(uint32_t) || assets.size != count * width ||
+                    id_hashes.size != count * sizeof id_hash ||
+                    fingerprints.size != count * sizeof fingerprint;
+    memory->entries =
+        weir_grow(memory->entries, &memory->capacity, memory->count + count, sizeof *memory->entries);
+    memory->slot_count = 0;
     for (size_t i = 0; i < count && !*row->failed; i++) {
         memcpy(&id_hash, id_hashes.data + i * sizeof id_hash, sizeof id_hash);
         memcpy(&fingerprint, fingerprints.data + i * sizeof fingerprint, sizeof fingerprint);
-        memcpy(&asset, assets.data + i * sizeof asset, sizeof asset);
-        struct weir_retry_key key = {le64toh(id_hash), le32toh(asset)};
+        uint32_t asset = 0;
+        for (size_t byte = 0; byte < width; byte++)
+            asset |= (uint32_t)(uint8_t)assets.data[i * width + byte] << 8 * byte;
+        struct weir_retry_key key = {le64toh(id_hash), asset};
         if (key.asset < asset_count)
-            weir_retry_memory_add(memory, key, le64toh(fingerprint), per_asset);
+            append(memory, key, le32toh(fingerprint), per_asset);
         else
             *row->failed = true;
     }

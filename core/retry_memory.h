@@ -19,7 +19,7 @@ struct weir_retry_memory {
     struct weir_retry_window *windows; /* by asset */
     size_t window_count, window_capacity;
     uint32_t *slots;
-    size_t slot_count;
+    size_t slot_count; /* 0 after loading, until the first look-up: an inspection makes none */
     uint64_t seed;
 };
 
@@ -39,8 +39,8 @@ enum weir_retry_verdict {
 /* Starts fetching what a look-up of `key` will read, so that other work can hide the wait. */
 void weir_retry_memory_prefetch(const struct weir_retry_memory *memory, struct weir_retry_key key);
 
-enum weir_retry_verdict weir_retry_memory_find(const struct weir_retry_memory *memory,
-                                               struct weir_retry_key key, uint64_t fingerprint);
+enum weir_retry_verdict weir_retry_memory_find(struct weir_retry_memory *memory, struct weir_retry_key key,
+                                               uint64_t fingerprint);
 
 /* Adds an unknown key. Its asset then has at most `per_asset` entries. */
 void weir_retry_memory_add(struct weir_retry_memory *memory, struct weir_retry_key key, uint64_t fingerprint,

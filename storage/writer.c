@@ -2,10 +2,12 @@
 
 #include "storage/audit.h"
 #include "storage/blob.h"
+#include "storage/resident.h"
 
 enum {
     /* Gaps stay in the log, so garbage whose reason keeps changing must not leave one for each message. */
     GAPS_IN_A_ROW_MAX = 4,
+    SHED_EVERY_BYTES = 8 << 20,
     BLOCK_BYTES = 256 * 1024, /* of rows; more compresses no better, and leaves the processor's cache */
     /* LMDB lists what a commit frees in one value. This many keep it to a page, which a full disk has. */
     SWEEP_PIECES = 400,
@@ -245,6 +247,15 @@ static enum weir_status write_all(struct weir_txn *txn, void *context, struct we
     return weir_txn_write_manifest(txn, manifest, err);
 }
 
+static void shed_now_and_then(struct weir_writer *writer)
+{
+    uint64_t written = writer->manifest.log_bytes + writer->manifest.checkpoint_bytes;
+    if (written < writer->shed_at_bytes)
+        return;
+    weir_resident_shed(writer->store);
+    writer->shed_at_bytes = written + SHED_EVERY_BYTES;
+}
+
 enum weir_status weir_writer_commit(struct weir_writer *writer, const struct weir_graph *graph,
                                     struct weir_error *err)
 {
@@ -256,6 +267,7 @@ enum weir_status weir_writer_commit(struct weir_writer *writer, const struct wei
     TRY(weir_database_write(writer->store, write_all, &commit, err));
     weir_audit_mark(writer->store, &writer->manifest);
     forget_staged(writer);
+    shed_now_and_then(writer);
     weir_manifest_copy(&writer->manifest, &writer->manifest); /* sheds what its arena has gathered */
     return WEIR_OK;
 }

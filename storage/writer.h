@@ -23,6 +23,7 @@ struct weir_writer {
     struct weir_buffer gap_reason;
     size_t gaps_in_a_row;
     int64_t latest_reject_ms;
+    uint64_t shed_at_bytes;      /* of log and checkpoints ever written */
     struct weir_buffer finished; /* blocks, each after a struct finished_block */
     struct weir_positions positions;
     struct weir_arena arena;

@@ -3,12 +3,16 @@ import base64
 import os
 import random
 import re
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from pathlib import Path
+
+import pytest
 
 import harness
 from harness import READINGS
@@ -56,7 +60,7 @@ class Plant:
     def watch(self):
         self.peak_files = max(self.peak_files, sum(path.stat().st_size for path in self.weir.data.iterdir()))
         status = Path(f"/proc/{self.service.process.pid}/status").read_text()
-        self.memory.append(int(re.search(r"RssAnon:\s*(\d+)", status)[1]) << 10)
+        self.memory.append(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) << 10)
 
     def send_through_a_pause(self, cause, remedy):
         sender = threading.Thread(target=self.send, args=[2 * BUDGET], daemon=True)
@@ -66,6 +70,16 @@ class Plant:
         remedy()
         sender.join(harness.PATIENCE_S)
         assert not sender.is_alive(), self.service.stderr
+
+
+@pytest.fixture
+def weir(tmp_path):
+    """In memory if there is room, since a gigabyte of durable commits would measure only the disk."""
+    roomy = shutil.disk_usage("/dev/shm").free > 4 * BUDGET
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if roomy else tmp_path) as folder:
+        bound = harness.Weir(folder)
+        yield bound
+        bound.close()
 
 
 def test_twenty_times_the_budget(weir, monkeypatch):
@@ -101,6 +115,6 @@ def test_twenty_times_the_budget(weir, monkeypatch):
     print(f"files {plant.peak_files / BUDGET:.3f} times the budget; memory {warm} then {max(plant.memory)}")
     assert weir.inspect("store")[0]["logBytesWritten"] >= 20 * BUDGET
     assert plant.peak_files <= 1.25 * BUDGET
-    assert max(plant.memory) <= warm + (4 << 20)
+    assert max(plant.memory) <= warm + (16 << 20)
     assert sum(weir.totals().values()) == plant.sent
     weir.run("replay", "--verify")

@@ -137,10 +137,10 @@ enum weir_status weir_upkeep_plan(struct weir_upkeep *upkeep, struct weir_journa
     uint64_t room = input_bytes * STORED_PER_INPUT_BYTE + checkpoint_room;
     int64_t now_ms = writer->now_ms = timer_now_ms(upkeep, journal);
 
-    bool disk_has_room = true;
-    if (input_bytes > 0)
+    /* Over the budget, input waits for what is given up, so the file need not grow for it. */
+    bool over_budget = writer->usage.used + room > budget, disk_has_room = true;
+    if (input_bytes > 0 && (!over_budget || manifest->log_start == manifest->log_end))
         TRY(reserve(upkeep, writer, room, budget, &disk_has_room, err));
-    bool over_budget = writer->usage.used + room > budget;
     bool needed = over_budget || (!disk_has_room && writer->usage.used > HISTORY_BYTES_MIN);
 
     /* `usage` tells the truth only once all that was given up has been deleted. */
