@@ -7,7 +7,7 @@
 enum weir_retry_verdict weir_totals_recall(struct weir_step *step, const struct weir_totals_input *input,
                                            struct weir_retry_key key, uint64_t fingerprint)
 {
-    const struct weir_totals *totals = step->state;
+    struct weir_totals *totals = step->state;
     struct weir_retry_memory *memory = input->is_reset ? &totals->resets : &totals->readings;
     enum weir_retry_verdict verdict = weir_retry_memory_find(memory, key, fingerprint);
     if (verdict == WEIR_RETRY_CONFLICT)
