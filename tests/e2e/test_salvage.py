@@ -210,16 +210,16 @@ def test_a_sink_that_was_behind_is_named_and_gets_the_rest(weir):
 
 @pytest.mark.parametrize("checkpoint_too", [False, True])
 def test_records_never_replay_under_a_plan_that_they_did_not_meet(weir, checkpoint_too):
-    weir.configure()
+    weir.configure(readings=READINGS + "/misspelt")
     commit_batches(weir, [0])
-    weir.configure(readings=READINGS + "/moved")
+    weir.configure()
     commit_batches(weir, [1], crash=True)
     spoil(weir, piece_key(14))
     if checkpoint_too:
-        spoil_checkpoint(weir, 1)
+        spoil(weir, piece_key(1))  # without assets, each checkpoint is one page
     said = salvage(weir)
     assert ("lost: the configuration for offsets 14 to 23" if checkpoint_too else EXACT) in said
-    assert weir.totals() == {"kiln": 10, "press": 10}
+    assert weir.totals() == ({} if checkpoint_too else {"kiln": 10, "press": 10})
 
 
 def test_lost_rejects_leave_their_count(weir):
