@@ -36,8 +36,9 @@ struct weir_page_damage {
     enum weir_table table;     /* WEIR_TABLE_COUNT for LMDB's own accounts, which hold no data */
     struct weir_text from, to; /* the keys that it may affect, both included; empty for no bound */
     uint64_t page;
-    bool in_value;  /* one value is affected, and the tree around it is sound */
-    bool in_header; /* and it is the header of that value's overflow page */
+    bool in_value;     /* one value is affected, and the tree around it is sound */
+    bool in_header;    /* and it is the header of that value's overflow page */
+    bool is_bystander; /* the value is intact, but a damaged one points at its page */
     const char *what;
 };
 

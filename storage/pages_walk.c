@@ -174,10 +174,8 @@ static enum weir_status visit_node(struct walk *walk, const struct weir_node *no
     }
     if (is_sound && node->kind == WEIR_NODE_OVERFLOW)
         claim_overflow(walk, node, &damage);
-    if (damage.what != NULL)
-        TRY(report(walk, damage, err));
     if (!opens_value(walk, node->key))
-        return WEIR_OK;
+        return damage.what ? report(walk, damage, err) : WEIR_OK;
 
     struct weir_text stored;
     struct weir_page_value value = {walk->table, node->key, {0}, leaf};
@@ -188,13 +186,17 @@ static enum weir_status visit_node(struct walk *walk, const struct weir_node *no
         fault = claim_free_pages(walk, node->key, stored);
     else if (!weir_value_open(walk->table, node->key, stored, &value.content))
         fault = "checksum mismatch";
-    else if (walk->visitor->value != NULL)
-        return walk->visitor->value(walk->visitor->context, &value, err);
-    if (fault == NULL || !is_sound || damage.what != NULL)
+
+    damage.is_bystander = fault == NULL && !damage.in_header;
+    if (damage.what == NULL && is_sound) {
+        damage.what = fault;
+        damage.in_value = walk->table != FREE_LIST;
+    }
+    if (damage.what != NULL)
+        TRY(report(walk, damage, err));
+    if (fault != NULL || walk->table == FREE_LIST || walk->visitor->value == NULL)
         return WEIR_OK;
-    damage.what = fault;
-    damage.in_value = walk->table != FREE_LIST;
-    return report(walk, damage, err);
+    return walk->visitor->value(walk->visitor->context, &value, err);
 }
 
 /* The slot of a sound branch whose child would hold `key`. */

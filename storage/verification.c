@@ -170,7 +170,7 @@ static enum weir_status take_damage(void *context, const struct weir_page_damage
     weir_damage_describe(damage, err);
     if (damage->table == WEIR_TABLE_MAIN) {
         find_everywhere(check, part, err->message);
-    } else if (damage->table == WEIR_TABLE_COUNT) {
+    } else if (damage->table == WEIR_TABLE_COUNT || damage->is_bystander) {
         find(check, part, 0, 0, err->message);
     } else if (damage->table == WEIR_TABLE_LOG) {
         uint64_t end = WEIR_MIN(to, check->result->log_end);

@@ -12,6 +12,7 @@ from harness import BINARY, READINGS, Weir, assert_no_sanitizer_report, envelope
 from lmdb_file import TRANSACTION_AT, Layout
 
 CHANGES = int(os.environ.get("WEIR_DAMAGE_CHANGES", 1000))
+EVERY_COMMAND = "WEIR_DAMAGE_CHANGES" in os.environ  # otherwise they take turns, to keep it quick
 SHARES = 4
 OPTIMISED = Path(os.environ.get("WEIR_RELEASE", BINARY)).resolve()
 STORAGE = {"maxBytes": "1MiB", "linger": "1ms"}
@@ -19,6 +20,9 @@ STORAGE = {"maxBytes": "1MiB", "linger": "1ms"}
 TOTALS = "inspect checkpoints --json"
 MORE = "run flow.yaml --input more.jsonl --output -"
 RESET = "reset asset-1 --id r --json"
+RETRY = "retry --all"
+RESEND = "resend --sink=--output"
+WRITES = [(MORE, TOTALS), (RESET, TOTALS), (MORE, RESET), (RETRY, TOTALS), (RESEND, MORE)]
 READS = [TOTALS, "inspect log --json --all", "inspect rejects --json", "inspect sinks --json",
          "inspect store --json", "replay", "replay --verify"]
 NAMES_DAMAGE = re.compile(r"damaged|is cut short|has gone back")
@@ -92,7 +96,7 @@ def blob_number(key):
 
 def assert_every_command_refuses(weir, *phrases):
     files = {path.name: path.read_bytes() for path in weir.data.glob("data.*")}
-    for command in [*READS, MORE, RESET]:
+    for command in [*READS, MORE, RESET, RETRY, RESEND]:
         refusal = weir.run(*command.split(), status=1)
         assert refusal.stdout == ""
         for phrase in (*phrases, "weir verify --salvage"):
@@ -230,14 +234,19 @@ class Trial:
         self.weir = weir
         self.files = {path.name: path.read_bytes() for path in weir.data.iterdir()}
         self.answers = {command: self.run(command)[1] for command in READS}
-        self.written = self.write()
-        assert [status for status, _ in self.written] == [0, 0, 0]
+        self.written = {}
+        for script in WRITES:
+            self.restore()
+            self.written[script] = [self.run(command) for command in script]
+            assert [status for status, _ in self.written[script]] == [0, 0]
 
-    def restore(self):
+    def restore(self, change=None):
         for name, content in self.files.items():
             with open(self.weir.data / name, "r+b") as file:
                 file.write(content)
                 file.truncate()
+        if change:
+            overwrite(self.weir, *change)
 
     def run(self, command):
         done = subprocess.run([OPTIMISED, *command.split()], cwd=self.weir.folder, env=self.weir.env,
@@ -248,24 +257,15 @@ class Trial:
         assert done.returncode == 0 or NAMES_DAMAGE.search(stderr), f"{command}: {stderr}"
         return done.returncode, done.stdout
 
-    def write(self):
-        """Stops at the first refusal, since what follows would rightly differ."""
-        results = []
-        for command in (MORE, RESET, TOTALS):
-            status, stdout = self.run(command)
-            results.append((status, stdout))
-            if status != 0:
-                break
-        return results
-
     def damaged_offsets(self):
         status, stdout = self.run("verify --json")
         findings = from_lines(stdout.decode())[:-1]
         assert bool(findings) == bool(status)
-        return status, {offset for finding in findings if "from" in finding and finding["damaged"] != "checkpoint"
+        return status, {offset for finding in findings if "from" in finding and finding["damaged"] == "log"
                         for offset in range(finding["from"], finding["to"] + 1)}
 
-    def judge(self, reads):
+    def judge(self, change, reads, scripts):
+        self.restore(change)
         is_damaged, offsets = self.damaged_offsets()
         for command in reads:
             status, stdout = self.run(command)
@@ -274,13 +274,18 @@ class Trial:
                 continue  # it shows LMDB's own counts of pages
             wanted = self.answers[command]
             assert stdout == wanted or status and (wanted.startswith(stdout) or b"FAILED" in stdout), command
-        written = self.write()
-        for (status, stdout), (_, wanted) in zip(written, self.written):
-            assert stdout == wanted or status and is_damaged and wanted.startswith(stdout), "a write went wrong"
-            assert status == 0 or is_damaged, "verify missed what a write met"
-        still_damaged, offsets_after = self.damaged_offsets()
-        assert still_damaged <= is_damaged
-        assert written[0][0] or offsets_after <= offsets, "the damage has spread"
+        for script in scripts:
+            if script is not scripts[0]:
+                self.restore(change)
+            for command, (_, wanted) in zip(script, self.written[script]):
+                status, stdout = self.run(command)
+                assert stdout == wanted or status and wanted.startswith(stdout), script
+                assert status == 0 or is_damaged, f"verify missed what {command} met"
+                if status:
+                    break
+            if status == 0:
+                still_damaged, offsets_after = self.damaged_offsets()
+                assert still_damaged <= is_damaged and offsets_after <= offsets, f"{script} spread the damage"
         return "reported" if is_damaged else "harmless"
 
 
@@ -297,10 +302,9 @@ def test_single_byte_changes_are_harmless_or_reported(store, share):
         at = dice.choice(dice.choice(ranges))
         old = trial.files[name][at]
         new = dice.choice([old ^ 1 << dice.randrange(8), old ^ dice.randrange(1, 256), (old + 2) % 256])
-        trial.restore()
-        overwrite(store, at, bytes([new]), name)
+        commands = (READS, WRITES) if EVERY_COMMAND else ([dice.choice(READS)], [dice.choice(WRITES)])
         try:
-            outcomes[trial.judge(READS)] += 1
+            outcomes[trial.judge((at, bytes([new]), name), *commands)] += 1
         except (AssertionError, subprocess.TimeoutExpired) as failure:
             raise AssertionError(f"seed {seed}: {name} byte {at} ({kind}) from {old} to {new}") from failure
     print(dict(outcomes))
