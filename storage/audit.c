@@ -216,8 +216,11 @@ enum weir_status weir_audit_deletion(struct weir_store *store, struct weir_key_r
     if (status == WEIR_OK)
         status = check_deletion(store, &pages, &range, err);
     weir_pages_close(&pages);
-    if (status != WEIR_CORRUPT)
-        return status;
+    return status;
+}
+
+enum weir_status weir_audit_explain(const struct weir_store *store, struct weir_error *err)
+{
     struct weir_watermark mark;
     weir_watermark_read(store->folder, &mark);
     weir_error_prefix(err, WEIR_DATA_FILE " is damaged");

@@ -13,6 +13,9 @@ enum weir_status weir_audit_open(struct weir_store *store, struct weir_error *er
 enum weir_status weir_audit_deletion(struct weir_store *store, struct weir_key_range range,
                                      struct weir_error *err);
 
+/* Adds the offsets and the way out to a WEIR_CORRUPT that names neither. */
+enum weir_status weir_audit_explain(const struct weir_store *store, struct weir_error *err);
+
 /* Moves the watermark up to the durable commit that wrote `manifest`. If that fails it stays behind. */
 void weir_audit_mark(struct weir_store *store, const struct weir_manifest *manifest);
 

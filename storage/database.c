@@ -27,7 +27,8 @@ enum weir_status weir_database_status(int code, struct weir_error *err)
     case MDB_INCOMPATIBLE:
     case MDB_BAD_VALSIZE:
     case MDB_BAD_DBI:
-        return weir_fail(err, WEIR_CORRUPT, "%s", mdb_strerror(code));
+    case MDB_BAD_TXN: /* after a bad page that LMDB met and did not report */
+        return weir_fail(err, WEIR_CORRUPT, "a database page is damaged (%s)", mdb_strerror(code));
     case EACCES:
     case EPERM:
     case EINVAL:

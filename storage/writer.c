@@ -264,7 +264,9 @@ enum weir_status weir_writer_commit(struct weir_writer *writer, const struct wei
     /* A reader that was killed would otherwise keep every freed page from being used again. */
     mdb_reader_check(writer->store->env, NULL);
     struct commit commit = {.writer = writer, .graph = graph};
-    TRY(weir_database_write(writer->store, write_all, &commit, err));
+    enum weir_status status = weir_database_write(writer->store, write_all, &commit, err);
+    if (status != WEIR_OK)
+        return status == WEIR_CORRUPT ? weir_audit_explain(writer->store, err) : status;
     weir_audit_mark(writer->store, &writer->manifest);
     forget_staged(writer);
     shed_now_and_then(writer);
