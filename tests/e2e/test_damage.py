@@ -8,11 +8,12 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import BINARY, READINGS, Weir, assert_no_sanitizer_report, envelope, from_lines, reading, wait_for
+from harness import (BINARY, READINGS, Weir, assert_no_sanitizer_report, envelope, from_lines, reading,
+                     wait_for)
 from lmdb_file import TRANSACTION_AT, Layout
 
 CHANGES = int(os.environ.get("WEIR_DAMAGE_CHANGES", 1000))
-EVERY_COMMAND = "WEIR_DAMAGE_CHANGES" in os.environ  # otherwise they take turns, to keep it quick
+EVERY_COMMAND = "WEIR_DAMAGE_EVERY_COMMAND" in os.environ  # otherwise they take turns, to keep it quick
 SHARES = 4
 OPTIMISED = Path(os.environ.get("WEIR_RELEASE", BINARY)).resolve()
 STORAGE = {"maxBytes": "1MiB", "linger": "1ms"}
@@ -55,12 +56,9 @@ def original(tmp_path_factory):
         weir.write("part.jsonl", traffic.take(40, padding=2000) + traffic.take(run))
         weir.run("run", "flow.yaml", "--input", "part.jsonl", "--output", "-")
     service = weir.start("run", "flow.yaml", "--input", "-", "--output", "-")
-    for _ in range(80):
+    for sent in range(1, 81):
         service.send(traffic.take(1, padding=300))
-        wait_for(lambda: f'"sequence":{traffic.count},' in service.stdout.replace("lastS", "s"), "its output")
-    wait_for(lambda: weir.inspect("sinks")[0]["pending"] == 0, "the cursor's commit")
-    service.send(traffic.take(1))
-    wait_for(lambda: sum(weir.totals().values()) * 2 == traffic.count * 5, "the last reading")
+        wait_for(lambda: service.stdout.count("\n") == sent, "its output")
     service.kill()
     (weir.data / "control.sock").unlink()
     weir.write("more.jsonl", traffic.take(12, padding=20000))
@@ -116,7 +114,8 @@ def test_an_intact_store_verifies(store):
 
 def test_a_busy_store_raises_no_false_alarm(weir):
     weir.configure(storage=STORAGE)
-    service, traffic, starts = weir.start("run", "flow.yaml", "--input", "-", "--output", "-"), Traffic(), set()
+    service = weir.start("run", "flow.yaml", "--input", "-", "--output", "-")
+    traffic, starts = Traffic(), set()
     for _ in range(40):
         service.send(traffic.take(60, padding=2000))
         starts.add(weir.run("verify", "--json").lines[0]["logStart"])
@@ -137,6 +136,7 @@ def test_a_damaged_block_is_named_with_its_offsets(store, table, part):
 
 @pytest.mark.parametrize("meta, change", [("meta", -2), ("older_meta", 2)])
 def test_a_meta_page_that_undoes_a_commit_is_refused(store, meta, change):
+    store.run(*RESET.split())  # one commit, of one record
     layout, end = layout_of(store), store.inspect("store")[0]["logEnd"]
     at = getattr(layout, meta) + TRANSACTION_AT
     overwrite(store, at, (layout.number("Q", at) + change).to_bytes(8, "little"))
@@ -148,7 +148,8 @@ def test_a_meta_page_that_undoes_a_commit_is_refused(store, meta, change):
 def test_a_truncated_file_is_refused(store, share):
     facts = store.inspect("store")[0]
     os.truncate(store.data / "data.mdb", int(facts["fileBytes"] * share))
-    assert_every_command_refuses(store, "is cut short", f"offsets {facts['logStart']} to {facts['logEnd'] - 1}")
+    assert_every_command_refuses(store, "is cut short",
+                                 f"offsets {facts['logStart']} to {facts['logEnd'] - 1}")
     assert any(first is not None for _, first, _ in findings_of(store))
 
 
@@ -212,9 +213,10 @@ def test_a_damaged_checkpoint_is_rebuilt_and_replaced(store, harm):
 def test_a_free_list_that_names_a_live_page_stops_the_writer(store):
     """The page is in the middle of the log, where a start does not look."""
     layout = layout_of(store)
-    live = [value.start // layout.page_bytes for _, value, pointer in layout.values["log"][:60] if pointer]
-    at, page = next((value[-8], page) for _, value, _ in layout.values["free"] for page in live
-                    if page < layout.number("Q", value[-8]))
+    page = min(value.start // layout.page_bytes for _, value, pointer in layout.values["log"][20:-100]
+               if pointer)
+    lowest = [value.start + 8 * layout.number("Q", value.start) for _, value, _ in layout.values["free"]]
+    at = max(lowest, key=lambda at: layout.number("Q", at))
     overwrite(store, at, page.to_bytes(8, "little"))
     assert findings_of(store) == [("freeList", None, None)]
     assert "free list" in store.run(*MORE.split(), status=1).stderr
@@ -295,7 +297,8 @@ def test_single_byte_changes_are_harmless_or_reported(store, share):
     places = [(kind, "data.mdb", ranges) for kind, ranges in sorted(layout.regions.items())]
     assert {"meta", "branch node", "overflow header", "free value", "rejects value"} <= set(layout.regions)
     places += [(kind, "data.mdb", layout.regions[kind]) for kind in ("meta", "page header", "free value")]
-    places += [("anywhere", name, [range(len(trial.files[name]))]) for name in [*sorted(trial.files), "data.mdb"]]
+    places += [("anywhere", name, [range(len(trial.files[name]))])
+               for name in [*sorted(trial.files), "data.mdb"]]
     for seed in range(share, CHANGES, SHARES):
         dice = random.Random(seed)
         kind, name, ranges = dice.choice(places)
