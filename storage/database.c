@@ -209,7 +209,7 @@ enum weir_status weir_value_seek(struct weir_txn *txn, enum weir_table table, st
     mdb_cursor_close(cursor);
     TRY(weir_database_status(code, err));
     if (weir_text_compare(as_text(lmdb_key), *key) < 0) /* or a walk through the keys might never end */
-        return weir_fail(err, WEIR_CORRUPT, "keys are out of order");
+        return weir_fail(err, WEIR_CORRUPT, "a database page is damaged (its keys are out of order)");
     *key = as_text(lmdb_key);
     *stored = as_text(value);
     return WEIR_OK;

@@ -24,9 +24,10 @@ RESET = "reset asset-1 --id r --json"
 RETRY = "retry --all"
 RESEND = "resend --sink=--output"
 WRITES = [(MORE, TOTALS), (RESET, TOTALS), (MORE, RESET), (RETRY, TOTALS), (RESEND, MORE)]
+COPIES = ["backup copy", "verify --salvage copy"]
 READS = [TOTALS, "inspect log --json --all", "inspect rejects --json", "inspect sinks --json",
          "inspect store --json", "replay", "replay --verify"]
-NAMES_DAMAGE = re.compile(r"damaged|is cut short|has gone back")
+NAMES_DAMAGE = re.compile(r"damaged|is cut short|has gone back|not everything could be saved")
 
 
 class Traffic:
@@ -213,13 +214,14 @@ def test_a_damaged_checkpoint_is_rebuilt_and_replaced(store, harm):
 def test_a_free_list_that_names_a_live_page_stops_the_writer(store):
     """The page is in the middle of the log, where a start does not look."""
     layout = layout_of(store)
-    page = min(value.start // layout.page_bytes for _, value, pointer in layout.values["log"][20:-100]
-               if pointer)
-    lowest = [value.start + 8 * layout.number("Q", value.start) for _, value, _ in layout.values["free"]]
-    at = max(lowest, key=lambda at: layout.number("Q", at))
+    live = [value.start // layout.page_bytes for _, value, pointer in layout.values["log"][:-40] if pointer]
+    lowest = [value.start + 8 * count for _, value, _ in layout.values["free"]
+              if (count := layout.number("Q", value.start)) > 1]
+    at, page = max(lowest, key=lambda at: layout.number("Q", at - 8)), min(live)
+    assert page < layout.number("Q", at - 8), "the list must stay in order"
     overwrite(store, at, page.to_bytes(8, "little"))
     assert findings_of(store) == [("freeList", None, None)]
-    assert "free list" in store.run(*MORE.split(), status=1).stderr
+    assert "has changed since its commit" in store.run(*MORE.split(), status=1).stderr
 
 
 def test_deleting_through_a_wrong_pointer_does_not_free_a_live_page(store):
@@ -266,10 +268,23 @@ class Trial:
         return status, {offset for finding in findings if "from" in finding and finding["damaged"] == "log"
                         for offset in range(finding["from"], finding["to"] + 1)}
 
+    def judge_copy(self, command, is_damaged):
+        status, stdout = self.run(command)
+        assert status == 0 or is_damaged, f"verify missed what {command} met"
+        copy = self.weir.folder / "copy"
+        if status == 0 or copy.exists():
+            assert self.run("verify --data copy")[0] == 0, command
+            totals = self.run(f"{TOTALS} --data copy")[1]
+            assert totals == self.answers[TOTALS] or status and b"MAY BE WRONG" in stdout, command
+            shutil.rmtree(copy)
+
     def judge(self, change, reads, scripts):
         self.restore(change)
         is_damaged, offsets = self.damaged_offsets()
         for command in reads:
+            if command in COPIES:
+                self.judge_copy(command, is_damaged)
+                continue
             status, stdout = self.run(command)
             assert status == 0 or is_damaged, f"verify missed what {command} met"
             if command == "inspect store --json" and is_damaged:
@@ -305,7 +320,7 @@ def test_single_byte_changes_are_harmless_or_reported(store, share):
         at = dice.choice(dice.choice(ranges))
         old = trial.files[name][at]
         new = dice.choice([old ^ 1 << dice.randrange(8), old ^ dice.randrange(1, 256), (old + 2) % 256])
-        commands = (READS, WRITES) if EVERY_COMMAND else ([dice.choice(READS)], [dice.choice(WRITES)])
+        commands = [group if EVERY_COMMAND else [dice.choice(group)] for group in (READS + COPIES, WRITES)]
         try:
             outcomes[trial.judge((at, bytes([new]), name), *commands)] += 1
         except (AssertionError, subprocess.TimeoutExpired) as failure:
