@@ -37,7 +37,8 @@ def run(folder: Path, history: int, rate: int, linger: str | None = None) -> Fig
             time.sleep(max(started + n / rate - time.monotonic(), 0))
             service.send(plant.readings(1))
         time.sleep(max(started + SPAN_S - time.monotonic(), 0))
-        written, commits, log = ((after - then) * DAY_S / SPAN_S for then, after in zip(before, counters(service)))
+        written, commits, log = ((after - then) * DAY_S / SPAN_S
+                                 for then, after in zip(before, counters(service)))
         service.stop()
     check_totals(folder, plant)
     # The span is too short to meet a checkpoint. One is written for three times its size in log.
@@ -46,7 +47,8 @@ def run(folder: Path, history: int, rate: int, linger: str | None = None) -> Fig
 
 def main() -> None:
     size = parse_size(Size(readings=300_000, rounds=1))
-    print(f"Wear: {SPAN_S} s at each rate, scaled to a day, on a store of {size.readings:,} readings", flush=True)
+    print(f"Wear: {SPAN_S} s at each rate, scaled to a day, on a store of {size.readings:,} readings",
+          flush=True)
     results = compete({"0/s": lambda folder: run(folder, size.readings, 0),
                        "1/s": lambda folder: run(folder, size.readings, 1),
                        "100/s": lambda folder: run(folder, size.readings, 100),

@@ -16,7 +16,8 @@ def inspect(folder: Path, view: str) -> list[dict[str, Any]]:
 
 
 def check_totals(folder: Path, plant: Plant) -> None:
-    if {row["assetId"]: round(row["total"] * 1000) for row in inspect(folder, "checkpoints")} != plant.totals():
+    totals = {row["assetId"]: round(row["total"] * 1000) for row in inspect(folder, "checkpoints")}
+    if totals != plant.totals():
         raise SystemExit("weir's totals are wrong")
 
 
