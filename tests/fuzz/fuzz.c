@@ -31,24 +31,35 @@ static void remove_folder(void)
     rmdir(folder);
 }
 
-bool fuzz_load_config(struct weir_text text, bool connectors_replaced, struct weir_config *config)
+const char *fuzz_folder(void)
 {
-    static bool has_folder;
-    if (!has_folder) {
-        has_folder = mkdtemp(folder) != NULL;
+    static bool exists;
+    if (!exists) {
+        exists = mkdtemp(folder) != NULL;
         atexit(remove_folder);
     }
+    return folder;
+}
+
+const char *fuzz_write_file(const char *name, struct weir_text text, struct weir_arena *arena)
+{
+    const char *path = weir_arena_format(arena, "%s/%s", fuzz_folder(), name).data;
+    FILE *file = fopen(path, "w");
+    WEIR_ASSERT(file != NULL && fwrite(text.data, 1, text.size, file) == text.size && fclose(file) == 0);
+    return path;
+}
+
+bool fuzz_load_config(struct weir_text text, bool connectors_replaced, struct weir_arena *arena,
+                      struct weir_config *config)
+{
     *config = (struct weir_config){0};
     /* A generated path could name any file on the machine. */
     if (text.size == 0 || memmem(text.data, text.size, "file:/", strlen("file:/")) != NULL ||
         memmem(text.data, text.size, "../", strlen("../")) != NULL)
         return false;
 
-    char path[sizeof folder + 16];
-    snprintf(path, sizeof path, "%s/flow.%s", folder, text.data[0] == '{' ? "json" : "yaml");
-    FILE *file = fopen(path, "w");
-    WEIR_ASSERT(file != NULL && fwrite(text.data, 1, text.size, file) == text.size && fclose(file) == 0);
-    struct weir_config_request request = {.paths = {(const char *[]){path}, 1},
+    const char *path = fuzz_write_file(text.data[0] == '{' ? "flow.json" : "flow.yaml", text, arena);
+    struct weir_config_request request = {.paths = {&path, 1},
                                           .sources_replaced = connectors_replaced,
                                           .sinks_replaced = connectors_replaced,
                                           .catalog = &weir_connectors};

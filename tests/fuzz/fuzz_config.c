@@ -4,9 +4,8 @@
 
 void fuzz(struct weir_text input, struct weir_arena *arena)
 {
-    (void)arena;
     struct weir_config config;
-    if (fuzz_load_config(input, false, &config)) {
+    if (fuzz_load_config(input, false, arena, &config)) {
         struct weir_buffer words = {0};
         weir_plan_describe(config.plan, &words);
         WEIR_ASSERT(words.size > 0);

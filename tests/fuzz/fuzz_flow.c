@@ -77,7 +77,7 @@ static void run(const struct weir_json *plan, struct weir_text lines, struct wei
 void fuzz(struct weir_text input, struct weir_arena *arena)
 {
     struct weir_config config;
-    if (fuzz_load_config(fuzz_cut(&input, "\n===\n"), true, &config))
+    if (fuzz_load_config(fuzz_cut(&input, "\n===\n"), true, arena, &config))
         run(config.plan, input, arena);
     weir_config_free(&config);
 }
