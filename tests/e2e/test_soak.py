@@ -40,7 +40,7 @@ class Plant:
     def __init__(self, weir, service):
         self.weir, self.service = weir, service
         self.random = random.Random(1)
-        self.noise = base64.b64encode(self.random.randbytes(16 << 20))
+        self.noise = base64.b64encode(self.random.randbytes(4 << 20))
         self.sent = self.peak_files = 0
         self.memory = []
 
@@ -59,8 +59,9 @@ class Plant:
 
     def watch(self):
         self.peak_files = max(self.peak_files, sum(path.stat().st_size for path in self.weir.data.iterdir()))
+        # Anonymous memory, since a sink that catches up maps its backlog from the page cache for a while.
         status = Path(f"/proc/{self.service.process.pid}/status").read_text()
-        self.memory.append(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) << 10)
+        self.memory.append(int(re.search(r"RssAnon:\s*(\d+)", status)[1]) << 10)
 
     def send_through_a_pause(self, cause, remedy):
         sender = threading.Thread(target=self.send, args=[2 * BUDGET], daemon=True)
@@ -115,6 +116,6 @@ def test_twenty_times_the_budget(weir, monkeypatch):
     print(f"files {plant.peak_files / BUDGET:.3f} times the budget; memory {warm} then {max(plant.memory)}")
     assert weir.inspect("store")[0]["logBytesWritten"] >= 20 * BUDGET
     assert plant.peak_files <= 1.25 * BUDGET
-    assert max(plant.memory) <= warm + (16 << 20)
+    assert max(plant.memory) <= warm + (4 << 20)
     assert sum(weir.totals().values()) == plant.sent
     weir.run("replay", "--verify")
