@@ -63,8 +63,9 @@ static enum weir_status run(struct weir_store *store, unsigned flags, weir_txn_w
 {
     if (store->env == NULL)
         return weir_fail(err, WEIR_UNAVAILABLE, "the store is closed after a disk error");
-    struct transaction transaction = {{store, NULL}, flags, work, context};
+    struct transaction transaction = {{.store = store}, flags, work, context};
     enum weir_status status = weir_guard(transact, &transaction, err);
+    mdb_cursor_close(transaction.txn.cursor);
     if (transaction.txn.lmdb != NULL)
         mdb_txn_abort(transaction.txn.lmdb);
     return status;
@@ -202,11 +203,11 @@ enum weir_status weir_value_get(struct weir_txn *txn, enum weir_table table, str
 enum weir_status weir_value_seek(struct weir_txn *txn, enum weir_table table, struct weir_text *key,
                                  struct weir_text *stored, struct weir_error *err)
 {
-    MDB_cursor *cursor;
     MDB_val lmdb_key = as_value(*key), value;
-    TRY(weir_database_status(mdb_cursor_open(txn->lmdb, txn->store->tables[table], &cursor), err));
-    int code = mdb_cursor_get(cursor, &lmdb_key, &value, MDB_SET_RANGE);
-    mdb_cursor_close(cursor);
+    TRY(weir_database_status(mdb_cursor_open(txn->lmdb, txn->store->tables[table], &txn->cursor), err));
+    int code = mdb_cursor_get(txn->cursor, &lmdb_key, &value, MDB_SET_RANGE);
+    mdb_cursor_close(txn->cursor);
+    txn->cursor = NULL;
     TRY(weir_database_status(code, err));
     if (weir_text_compare(as_text(lmdb_key), *key) < 0) /* or a walk through the keys might never end */
         return weir_fail(err, WEIR_CORRUPT, "a database page is damaged (its keys are out of order)");

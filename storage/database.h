@@ -38,6 +38,7 @@ struct weir_store {
 struct weir_txn {
     struct weir_store *store;
     MDB_txn *lmdb;
+    MDB_cursor *cursor; /* during a seek; kept here so that a fault does not leak it */
 };
 
 /* `flags` are LMDB's, beyond those that every store has. With `create`, the tables are made. */

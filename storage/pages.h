@@ -38,7 +38,7 @@ struct weir_page_damage {
     uint64_t page;
     bool in_value;     /* one value is affected, and the tree around it is sound */
     bool in_header;    /* and it is the header of that value's overflow page */
-    bool is_bystander; /* the value is intact, but a damaged one points at its page */
+    bool is_bystander; /* no data is affected here, but a damaged value points at this page */
     const char *what;
 };
 

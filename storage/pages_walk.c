@@ -17,6 +17,7 @@ struct walk {
     const struct weir_key_range *deleting;
 
     uint8_t *claimed;    /* a bit for each page */
+    uint8_t *followed;   /* the same, for branches and leaves alone */
     uint64_t page_count; /* that the commit has and the file holds */
     uint64_t claimed_count, free_count, free_past_end, faults;
     struct weir_tree trees[WEIR_TABLE_COUNT + 1];
@@ -49,6 +50,16 @@ static enum weir_status report_at(struct walk *walk, struct place place, const c
         err);
 }
 
+static bool has_bit(const uint8_t *bits, uint64_t index)
+{
+    return bits[index / 8] & 1 << index % 8;
+}
+
+static void set_bit(uint8_t *bits, uint64_t index)
+{
+    bits[index / 8] |= 1 << index % 8;
+}
+
 /* What is wrong with using that page, or NULL. */
 static const char *claim(struct walk *walk, uint64_t page)
 {
@@ -56,9 +67,9 @@ static const char *claim(struct walk *walk, uint64_t page)
         return "there is no such page";
     if (page >= walk->page_count)
         return "the file ends before it";
-    if (walk->claimed[page / 8] & 1 << page % 8)
+    if (has_bit(walk->claimed, page))
         return "it is used twice";
-    walk->claimed[page / 8] |= 1 << page % 8;
+    set_bit(walk->claimed, page);
     if (++walk->claimed_count % 256 == 0 && walk->visitor->progress != NULL)
         walk->visitor->progress(walk->visitor->context, walk->claimed_count, walk->page_count);
     return NULL;
@@ -268,8 +279,13 @@ static enum weir_status visit_content(struct walk *walk, struct weir_text page, 
 static enum weir_status visit_page(struct walk *walk, struct place place, struct weir_error *err)
 {
     const char *fault = claim(walk, place.page);
-    if (fault != NULL)
+    if (fault != NULL && (place.page >= walk->page_count || place.page < WEIR_META_PAGES ||
+                          has_bit(walk->followed, place.page)))
         return report_at(walk, place, fault, err);
+    if (fault != NULL) /* a value has claimed it, and may be the one that is wrong */
+        TRY(report(walk, (struct weir_page_damage){.page = place.page, .is_bystander = true, .what = fault},
+                   err));
+    set_bit(walk->followed, place.page);
     size_t size = walk->pages->page_bytes;
     char *bytes = weir_allocate(1, size);
     enum weir_status status = weir_page_read(walk->pages->fd, place.page * size, bytes, size)
@@ -323,6 +339,7 @@ static enum weir_status run(struct walk *walk, struct weir_error *err)
     uint64_t file_pages = walk->pages->file_bytes / walk->pages->page_bytes;
     walk->page_count = walk->meta->last_page < file_pages ? walk->meta->last_page + 1 : file_pages;
     walk->claimed = weir_allocate(walk->page_count / 8 + 1, 1);
+    walk->followed = weir_allocate(walk->page_count / 8 + 1, 1);
     walk->trees[WEIR_TABLE_MAIN] = walk->meta->main;
     walk->trees[FREE_LIST] = walk->meta->free_list;
     walk->has_tree[WEIR_TABLE_MAIN] = walk->has_tree[FREE_LIST] = true;
@@ -333,6 +350,7 @@ static enum weir_status run(struct walk *walk, struct weir_error *err)
         status = check_total(walk, err);
     weir_buffer_free(&walk->scratch);
     free(walk->claimed);
+    free(walk->followed);
     return status;
 }
 
