@@ -6,6 +6,7 @@
 #include "core/decimal.h"
 #include "core/json.h"
 #include "core/record.h"
+#include "core/timers.h"
 
 struct weir_graph;
 
@@ -15,9 +16,12 @@ void weir_graph_close(struct weir_graph *graph);
 
 /* What a step did, beyond its entry. */
 struct weir_outcome {
-    bool routed;            /* some flow took the message */
-    bool changed_state;     /* false: replay may leave this record out and reach the same state */
-    size_t duplicates;      /* exact retries, which are counted and not rejected */
+    bool routed;        /* some flow took the message */
+    bool changed_state; /* false: replay may leave this record out and reach the same state */
+    size_t duplicates;  /* exact retries, which are counted and not rejected */
+    size_t drops;       /* messages that a rule or a throttle asked to be rid of */
+    size_t skips;       /* rules and rows passed over for a missing field or a failure, without a reject */
+    size_t truncations; /* fractions cut off to fit an integer column */
     struct weir_text reply; /* COMMAND, unless rejected: a JSON object for the operator who gave it */
 };
 
@@ -32,6 +36,9 @@ struct weir_outcome {
 enum weir_status weir_graph_step(struct weir_graph *graph, struct weir_entry *entry, struct weir_arena *arena,
                                  struct weir_outcome *outcome, struct weir_error *err);
 
+/* The timer time from which a TICK record would have something to do; WEIR_NEVER if it would not. */
+int64_t weir_graph_due_ms(const struct weir_graph *graph);
+
 /* The plan in force, as compact JSON; empty before the first. */
 struct weir_text weir_graph_plan(const struct weir_graph *graph);
 
@@ -39,7 +46,8 @@ struct weir_text weir_graph_plan(const struct weir_graph *graph);
 struct weir_state_owner {
     struct weir_text name; /* full */
     const char *type;
-    size_t assets;
+    size_t count;
+    const char *noun; /* what it holds `count` of, such as "asset" */
 };
 bool weir_graph_next_owner(const struct weir_graph *graph, size_t *next, struct weir_state_owner *owner);
 

@@ -9,6 +9,9 @@ struct weir_item {
     struct weir_message message;   /* its topic stays the one received */
     struct weir_text output_topic; /* what a step chose for ${outputTopic}; empty if none did */
     const struct weir_json *json;  /* the payload, once something has read it */
+    /* Set by a step that sends on what it has held, such as a window: the offset of the first record behind
+     * it. A reject further on is then about that, and not about the record in hand. */
+    uint64_t held_since;
 };
 
 /* The payload as a tree, parsed on first use. WEIR_INVALID says why it is not JSON. */

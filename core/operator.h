@@ -20,23 +20,31 @@ struct weir_step {
     struct weir_arena *arena;    /* lives as long as the record's results */
     struct weir_buffer *scratch; /* empty at the call, and again after each emit */
     /* Its `changed_state` is the step's to set, exactly when `save` would now write other bytes. So are
-     * `duplicates` and a command's `reply`. */
+     * the counts and a command's `reply`. */
     struct weir_outcome *outcome;
 
     struct weir_walk *walk; /* the graph's own */
     struct weir_node *node;
 };
 
-/* Both carry a message through all that follows the step before they return. The first sends `item` as it
- * is. The second copies `json`, which must be JSON on one line, into a message with the topic and user
- * properties of `cause`. */
-void weir_step_pass(struct weir_step *step, struct weir_item *item);
-void weir_step_emit(struct weir_step *step, const struct weir_item *cause, struct weir_text json);
+/* These carry a message through all that follows the step, and return false if it was rejected there. They
+ * never come back to the same step. The first two send `item` as it is. */
+bool weir_step_pass(struct weir_step *step, struct weir_item *item);
+bool weir_step_pass_otherwise(struct weir_step *step, struct weir_item *item);
+
+/* Copies `json`, which must be JSON on one line, into a message with the topic, user properties and
+ * `held_since` of `cause`. Those must last as long as the step's arena, so never point into state. */
+bool weir_step_emit(struct weir_step *step, const struct weir_item *cause, struct weir_text json);
 
 /* Keeps the record as a reject. `reason` is a constant. The detail may quote anything: it is made one
  * printable line. A step that rejects must leave its state alone. */
 void weir_step_reject(struct weir_step *step, const char *reason, const char *format, ...) WEIR_PRINTF(3)
     __attribute__((cold));
+
+/* The same for something that the step has held and now gives up, which leaves the record in hand accepted.
+ * The detail should say what it was. `held` has its `held_since` set, and is copied. */
+void weir_step_reject_held(struct weir_step *step, const struct weir_item *held, const char *reason,
+                           const char *format, ...) WEIR_PRINTF(4) __attribute__((cold));
 
 /* The payload as a tree. If it is not JSON, rejects it as `invalid` and returns NULL. */
 const struct weir_json *weir_step_json(struct weir_step *step, struct weir_item *item);
@@ -53,9 +61,16 @@ enum weir_status weir_rows_end(struct weir_rows *rows, struct weir_error *err);
 
 struct weir_operator_type {
     struct weir_component component;
-    /* What it does, as words that follow its name, on one line. */
+    /* What it does, as words that follow its name. Further lines, such as one a rule, each follow a newline.
+     */
     void (*describe)(const void *config, struct weir_buffer *out);
     void (*apply)(struct weir_step *step, struct weir_item *item);
+    bool has_otherwise; /* a second port */
+
+    /* Optional: writes warnings, each ending in a newline. `mixes_topics`: its flow takes more than one. */
+    void (*advise)(const void *config, bool mixes_topics, struct weir_buffer *out);
+    /* Optional: the keys of the datasets that it reads. */
+    struct weir_list (*datasets)(const void *config);
 
     /* A step without state leaves out all the rest. New state is empty, and then meets either `configure`
      * or the saved rows. `configure` is called again for each new plan. */
@@ -65,9 +80,17 @@ struct weir_operator_type {
     enum weir_status (*save)(const void *state, struct weir_rows *rows, struct weir_error *err);
     /* Sets `*row->failed` if the row makes no sense. */
     void (*load)(void *state, const void *config, struct weir_items *row);
+    /* For state that must not be lost unnoticed: how many it holds of `noun`, such as "asset". */
+    size_t (*count)(const void *state);
+    const char *noun;
+
+    /* For a step with timers. `tick` is called for a TICK record whose timer time has reached `due_ms`,
+     * upstream steps first, and must leave `due_ms` later than that. */
+    int64_t (*due_ms)(const void *state, const void *config);
+    void (*tick)(struct weir_step *step);
+    bool ticks_before_messages; /* likewise before each message or command that any flow takes */
 
     /* For a step that keeps totals. `each_asset` is as weir_graph_each_asset, with `name` for the views. */
-    size_t (*count_assets)(const void *state);
     void (*each_asset)(const void *state, struct weir_text name, struct weir_text asset_id,
                        weir_asset_visitor *visit, void *context);
     /* Gets the body of a COMMAND record that names one of its assets. */

@@ -31,8 +31,10 @@ struct weir_option {
     int64_t min, max;           /* for numbers; a `max` of 0 sets no upper bound */
     const char *const *choices; /* ends with NULL */
     bool required;
-    bool secret;  /* never quoted in a message */
-    bool routing; /* a connector's option that affects results, and so goes into the logged plan */
+    bool secret;   /* never quoted in a message */
+    bool routing;  /* a connector's option that affects results, and so goes into the logged plan */
+    bool identity; /* a step's option that gives its state its meaning, so changing it takes --keep or
+                      --forget */
     const char *help;
 };
 
@@ -44,6 +46,8 @@ struct weir_component {
     /* Optional: checks what the table cannot, and may fill in derived fields. `written` is for places. */
     enum weir_status (*check)(void *config, const struct weir_json *written, struct weir_arena *arena,
                               struct weir_error *err);
+    /* Optional: the option that is meant when a list or a scalar stands in place of the options. */
+    const char *shorthand;
 };
 
 /* Fills the zeroed `config` from an object, or from the defaults alone if `written` is null or NULL. A null

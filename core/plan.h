@@ -7,7 +7,8 @@
  *     {"role": "sink", "name": "mqtt", "options": {"topic": "factory/totals"}}]}]}
  *
  * `to` lists indexes into `nodes`, in the order that a message takes them. Names are unique among a flow's
- * nodes of one role. A step's options are its native ones.
+ * nodes of one role. A step's options are its native ones. A branch lists its false port under `otherwise`.
+ * A sink with `"rejects": true` has no edges, and takes what its flow rejects.
  *
  * A source takes `topics` (filters) or `topic`; with neither it takes everything. A sink takes `topic` (a
  * template; without one a message keeps its own) and `headers`: a list of {"actionType", "key", "value"},
@@ -23,7 +24,11 @@
  * WEIR_CONFIG, with the place of the offending value when the plan's values have places. */
 enum weir_status weir_plan_check(const struct weir_json *plan, struct weir_error *err);
 
-/* What each flow does, in plain words, a line a node. The plan must have passed the check. */
+/* Tells of steps that are valid but often not what was meant. The plan must have passed the check. */
+typedef void weir_advice_taker(void *context, const struct weir_json *at, struct weir_text advice);
+void weir_plan_advise(const struct weir_json *plan, weir_advice_taker *take, void *context);
+
+/* What each flow does, in plain words. The plan must have passed the check. */
 void weir_plan_describe(const struct weir_json *plan, struct weir_buffer *out);
 
 #endif

@@ -66,6 +66,8 @@ struct weir_output {
 struct weir_reject {
     struct weir_text node; /* full name of what refused; empty if the record reached no flow */
     struct weir_fault fault;
+    /* Not 0: what was refused is not this record but what a step had held since that offset. */
+    uint64_t held_since;
 };
 
 struct weir_entry {
@@ -81,6 +83,12 @@ struct weir_id weir_record_event_id(const struct weir_record *record);
 
 /* Stable across replays and resends. A RETRY record's outputs get ids of their own. */
 struct weir_id weir_output_id(const struct weir_record *record, const struct weir_output *output);
+
+/* The time of day for stamps and boundaries. While the wall clock is behind, timer time knows better. */
+static inline int64_t weir_record_stamp_ms(const struct weir_record *record)
+{
+    return record->clock_behind && record->timer_ms > record->wall_ms ? record->timer_ms : record->wall_ms;
+}
 
 /* The offset of the next record. */
 static inline uint64_t weir_record_end(const struct weir_record *record)

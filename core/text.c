@@ -10,9 +10,9 @@ int weir_text_compare(struct weir_text a, struct weir_text b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-bool weir_text_is_like(struct weir_text text, const char *string)
+bool weir_text_equal_but_case(struct weir_text a, struct weir_text b)
 {
-    return strlen(string) == text.size && (text.size == 0 || strncasecmp(text.data, string, text.size) == 0);
+    return a.size == b.size && (a.size == 0 || strncasecmp(a.data, b.data, a.size) == 0);
 }
 
 /* Whether all eight bytes are from 0x20 to 0x7e. The first that is not sets its top bit in a term. */

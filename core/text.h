@@ -45,7 +45,12 @@ static inline struct weir_text weir_text_after(struct weir_text text, size_t cou
 int weir_text_compare(struct weir_text a, struct weir_text b);
 
 /* Equal but for ASCII letter case. */
-bool weir_text_is_like(struct weir_text text, const char *string);
+bool weir_text_equal_but_case(struct weir_text a, struct weir_text b);
+
+static inline bool weir_text_is_like(struct weir_text text, const char *string)
+{
+    return weir_text_equal_but_case(text, weir_text_of(string));
+}
 
 bool weir_text_is_utf8(struct weir_text text);
 

@@ -151,6 +151,7 @@ static void take_results(struct row *row, uint64_t flags, struct weir_entry *ent
         for (size_t i = 0; i < entry->reject_count; i++) {
             entry->rejects[i].node = weir_take_text(&row->items);
             entry->rejects[i].fault = take_fault(row);
+            entry->rejects[i].held_since = weir_take_unsigned(&row->items);
         }
     }
 }

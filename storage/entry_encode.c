@@ -220,6 +220,7 @@ void weir_entry_encode(struct weir_entry_encoder *encoder, const struct weir_ent
         put_text(&row, entry->rejects[i].node);
         put_text(&row, entry->rejects[i].fault.reason);
         put_text(&row, entry->rejects[i].fault.detail);
+        put_number(&row, entry->rejects[i].held_since);
     }
     memcpy(encoder->rows.data + count_at, &(uint32_t){htonl(row.count)}, sizeof row.count);
 }

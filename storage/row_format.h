@@ -5,7 +5,7 @@
  *   MESSAGE  flags, [topic], [content type], [count, (key, value)...], [response topic, correlation, expiry],
  *            then the payload, or as a patch: head, start in the input, bytes left at its end, tail
  *   OUTPUT   MESSAGE, [sink], [emitter], [index], with their flags among the message's
- *   REJECT   node, reason, detail
+ *   REJECT   node, reason, detail, held since
  *
  * An absent text is that of the previous row. An absent offset, line or delivery id is the previous one
  * plus one (or 0 after a 0). */

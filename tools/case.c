@@ -28,7 +28,7 @@ struct trial {
     struct weir_graph *graph;
     struct lines input, expected;
     uint64_t offset;
-    int64_t wall_ms, timer_ms;
+    int64_t now_ms;
     uint64_t outputs, differences, rejects, expected_rejects;
     struct weir_buffer reject_lines, envelope;
 };
@@ -170,7 +170,7 @@ static void count_reject(struct trial *trial, const struct weir_reject *reject)
                                WEIR_TEXT_ARG(reject->fault.detail)));
 }
 
-/* The clock starts at 0, and a line without a time arrives with the one before it. */
+/* The clock starts at 0 and never goes back, and a line without a time arrives with the one before it. */
 static enum weir_status feed(struct trial *trial, struct weir_text line, struct weir_error *err)
 {
     weir_arena_reset(&trial->step_arena);
@@ -180,8 +180,8 @@ static enum weir_status feed(struct trial *trial, struct weir_text line, struct 
     if (weir_envelope_read(line, &trial->step_arena, record, &has_time, err) != WEIR_OK)
         return weir_wrap(err, "%s:%zu", trial->input.path, trial->input.number);
     record->offset = trial->offset++;
-    record->wall_ms = trial->wall_ms = has_time ? record->wall_ms : trial->wall_ms;
-    record->timer_ms = trial->timer_ms = WEIR_MAX(trial->timer_ms, trial->wall_ms);
+    trial->now_ms = WEIR_MAX(trial->now_ms, record->wall_ms);
+    record->wall_ms = record->timer_ms = trial->now_ms;
 
     struct weir_outcome outcome = {0};
     TRY(weir_graph_step(trial->graph, &entry, &trial->step_arena, &outcome, err));

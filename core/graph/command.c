@@ -91,6 +91,7 @@ void weir_walk_command(struct weir_walk *walk)
         return;
     }
     walk->outcome->routed = true;
+    weir_walk_timers(walk);
     struct weir_step step = weir_walk_step(walk, node);
     node->type->command(&step, body);
 }

@@ -169,6 +169,30 @@ enum weir_status weir_address_apply(const struct weir_address *address, const st
     return WEIR_OK;
 }
 
+static bool acts_on(const struct weir_address *address, struct weir_text key)
+{
+    for (size_t i = 0; i < address->action_count; i++)
+        if (weir_text_is(key, address->actions[i].key))
+            return true;
+    return false;
+}
+
+void weir_address_undo_headers(const struct weir_address *address, const struct weir_message *input,
+                               struct weir_arena *arena, struct weir_message *message)
+{
+    struct weir_property *properties =
+        weir_arena_take(arena, (message->property_count + input->property_count) * sizeof *properties);
+    size_t count = 0;
+    for (size_t i = 0; i < message->property_count; i++)
+        if (!acts_on(address, message->properties[i].key))
+            properties[count++] = message->properties[i];
+    for (size_t i = 0; i < input->property_count; i++)
+        if (acts_on(address, input->properties[i].key))
+            properties[count++] = input->properties[i];
+    message->properties = properties;
+    message->property_count = count;
+}
+
 void weir_address_describe(const struct weir_address *address, struct weir_buffer *out)
 {
     static const char *const verbs[] = {"adds, unless present,", "sets", "removes"};

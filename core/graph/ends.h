@@ -28,6 +28,9 @@ enum weir_status weir_address_read(const struct weir_json *options, struct weir_
 enum weir_status weir_address_apply(const struct weir_address *address, const struct weir_record *record,
                                     struct weir_item *item, struct weir_arena *arena,
                                     struct weir_message *message, struct weir_error *err);
+/* Gives the user properties that the address changes the values that they had in `input`. */
+void weir_address_undo_headers(const struct weir_address *address, const struct weir_message *input,
+                               struct weir_arena *arena, struct weir_message *message);
 void weir_address_describe(const struct weir_address *address, struct weir_buffer *out);
 
 #endif

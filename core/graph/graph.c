@@ -108,11 +108,24 @@ enum weir_status weir_graph_step(struct weir_graph *graph, struct weir_entry *en
     enum weir_record_kind kind = entry->record.kind;
     if (kind == WEIR_RECORD_MESSAGE || kind == WEIR_RECORD_RETRY)
         weir_walk_message(&walk);
+    else if (kind == WEIR_RECORD_TICK)
+        weir_walk_timers(&walk);
     else if (kind == WEIR_RECORD_COMMAND)
         weir_walk_command(&walk);
     else if (kind == WEIR_RECORD_CONFIG)
         return replace_plan(graph, entry->record.message.payload, arena, &outcome->changed_state, err);
     return WEIR_OK;
+}
+
+int64_t weir_graph_due_ms(const struct weir_graph *graph)
+{
+    int64_t due_ms = WEIR_NEVER;
+    for (size_t i = 0; i < graph->plan.timed_count; i++) {
+        const struct weir_node *node = graph->plan.timed[i];
+        int64_t node_ms = node->type->due_ms(node->state, node->config);
+        due_ms = WEIR_MIN(due_ms, node_ms);
+    }
+    return due_ms;
 }
 
 struct weir_text weir_graph_plan(const struct weir_graph *graph)
@@ -127,9 +140,9 @@ bool weir_graph_next_owner(const struct weir_graph *graph, size_t *next, struct 
         const struct weir_node *node = steps->nodes[(*next)++];
         if (node->state == NULL)
             continue;
-        *owner =
-            (struct weir_state_owner){node->name, node->type->component.name,
-                                      node->type->count_assets ? node->type->count_assets(node->state) : 0};
+        *owner = (struct weir_state_owner){node->name, node->type->component.name,
+                                           node->type->count ? node->type->count(node->state) : 0,
+                                           node->type->noun};
         return true;
     }
     return false;

@@ -31,9 +31,11 @@ struct weir_node {
     const struct weir_json *written;
     struct weir_node **to;
     size_t to_count;
+    size_t otherwise_from; /* the edges from here on leave by the second port */
 
     struct weir_intake intake;             /* source */
     struct weir_address address;           /* sink */
+    bool takes_rejects;                    /* sink */
     const struct weir_operator_type *type; /* step */
     void *config;
     void *state; /* NULL for a step without any */
@@ -50,6 +52,7 @@ struct weir_flow {
     const struct weir_json *written;
     struct weir_node *nodes;
     size_t node_count;
+    bool delivers_rejects;
 };
 
 /* All the nodes of one role, in plan order, numbered as their full names are. */
@@ -66,6 +69,8 @@ struct weir_plan {
     size_t flow_count;
     struct weir_name_table flow_names;
     struct weir_node_list roles[WEIR_ROLE_COUNT];
+    struct weir_node **timed; /* the steps with timers in enabled flows, upstream first */
+    size_t timed_count;
 };
 
 struct weir_graph {
@@ -85,9 +90,14 @@ struct weir_node *weir_plan_find(const struct weir_plan *plan, enum weir_role ro
 /* "source", "step" or "destination". */
 const char *weir_role_word(enum weir_role role);
 
-/* Refuses cycles, loose ends and flows past the limits above. */
-enum weir_status weir_flow_check_shape(const struct weir_flow *flow, struct weir_arena *arena,
+/* Refuses cycles, loose ends and flows past the limits above. `order` gets the nodes' indexes, upstream first
+ * and otherwise as listed. */
+enum weir_status weir_flow_check_shape(const struct weir_flow *flow, struct weir_arena *arena, size_t *order,
                                        struct weir_error *err);
+
+/* Compiles a plan that is a tree, whose values may have places. */
+enum weir_status weir_plan_read(const struct weir_json *written, struct weir_plan *plan,
+                                struct weir_error *err);
 
 /* One record on its way through the graph. */
 struct weir_walk {
@@ -95,15 +105,25 @@ struct weir_walk {
     struct weir_entry *entry;
     struct weir_arena *arena;
     struct weir_outcome *outcome;
-    const struct weir_node *origin; /* the source being followed */
+    const struct weir_node *origin; /* the source being followed; NULL for what a timer or a command sends */
+    const struct weir_item *held; /* what a step has held and is now sending on, if that is being followed */
+    size_t refusals;              /* rejects of the message being followed */
 };
 
 void weir_walk_message(struct weir_walk *walk);
 void weir_walk_command(struct weir_walk *walk);
+/* Ticks the steps that are due, and that this kind of record ticks. */
+void weir_walk_timers(struct weir_walk *walk);
 
 /* Readies a call of the step at `node`. */
 struct weir_step weir_walk_step(struct weir_walk *walk, struct weir_node *node);
-/* `node` may be NULL. */
+/* Addresses `item` and adds it to the entry's outputs. WEIR_INVALID if its topic cannot be made. */
+enum weir_status weir_walk_deliver(struct weir_walk *walk, const struct weir_node *sink,
+                                   const struct weir_node *emitter, uint32_t index, struct weir_item *item,
+                                   struct weir_error *err);
+
+/* reject.c. `node` may be NULL. */
+void weir_walk_add_reject(struct weir_walk *walk, const struct weir_node *node, struct weir_fault fault);
 void weir_walk_reject(struct weir_walk *walk, const struct weir_node *node, const char *reason,
                       const char *format, ...) WEIR_PRINTF(4) __attribute__((cold));
 

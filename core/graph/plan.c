@@ -19,7 +19,8 @@ struct written_flow {
 struct written_node {
     int role;
     const char *name, *type;
-    const struct weir_json *options, *to;
+    const struct weir_json *options, *to, *otherwise;
+    bool rejects;
 };
 
 static const struct weir_option plan_keys[] = {
@@ -39,6 +40,8 @@ static const struct weir_option node_keys[] = {
     {"type", WEIR_OPTION_TEXT, offsetof(struct written_node, type), .required = false},
     {"options", WEIR_OPTION_VALUE, offsetof(struct written_node, options), .required = false},
     {"to", WEIR_OPTION_VALUE, offsetof(struct written_node, to), .required = false},
+    {"otherwise", WEIR_OPTION_VALUE, offsetof(struct written_node, otherwise), .required = false},
+    {"rejects", WEIR_OPTION_BOOL, offsetof(struct written_node, rejects), .required = false},
     {0}};
 
 const char *weir_role_word(enum weir_role role)
@@ -91,14 +94,13 @@ static enum weir_status read_step(struct weir_node *node, const struct written_n
                         WEIR_TEXT_ARG(node->name), WEIR_TEXT_ARG(shown), hint);
 }
 
-static enum weir_status read_edges(struct weir_node *node, const struct weir_json *to,
-                                   struct weir_arena *arena, struct weir_error *err)
+static enum weir_status read_port(struct weir_node *node, const struct weir_json *to,
+                                  struct weir_arena *arena, struct weir_error *err)
 {
     if (to == NULL)
         return WEIR_OK;
     if (to->type != WEIR_JSON_ARRAY)
         return weir_fail_at(err, to, "\"to\" must be a list of nodes");
-    node->to = weir_arena_array(arena, to->count, sizeof(struct weir_node *));
     bool taken[WEIR_FLOW_NODES_MAX] = {0};
     WEIR_JSON_EACH (edge, to) {
         uint64_t index;
@@ -109,6 +111,7 @@ static enum weir_status read_edges(struct weir_node *node, const struct weir_jso
             return weir_fail_at(err, node->written, "\"%.*s\" leads to the same node twice",
                                 WEIR_TEXT_ARG(node->name));
         taken[index] = true;
+        node->to = weir_arena_push(arena, node->to, node->to_count, sizeof(struct weir_node *));
         node->to[node->to_count++] = &node->flow->nodes[index];
     }
     return WEIR_OK;
@@ -127,12 +130,32 @@ static enum weir_status read_node(struct weir_plan *plan, struct weir_node *node
     list->nodes[list->names.count] = node;
     TRY(claim_name(&list->names, weir_role_word(node->role), weir_text_of(read.name), node->name,
                    node->written, err));
-    TRY(read_edges(node, read.to, arena, err));
+    TRY(read_port(node, read.to, arena, err));
+    node->otherwise_from = node->to_count;
+    TRY(read_port(node, read.otherwise, arena, err));
+    node->takes_rejects = read.rejects && node->role == WEIR_ROLE_SINK;
     if (node->role == WEIR_ROLE_SOURCE)
-        return weir_intake_read(read.options, arena, &node->intake, err);
-    if (node->role == WEIR_ROLE_SINK)
-        return weir_address_read(read.options, arena, &node->address, err);
-    return read_step(node, &read, arena, err);
+        TRY(weir_intake_read(read.options, arena, &node->intake, err));
+    else if (node->role == WEIR_ROLE_SINK)
+        TRY(weir_address_read(read.options, arena, &node->address, err));
+    else
+        TRY(read_step(node, &read, arena, err));
+    if (node->otherwise_from < node->to_count && (node->type == NULL || !node->type->has_otherwise))
+        return weir_fail_at(err, read.otherwise, "\"%.*s\" is not a branch, so it has no \"otherwise\"",
+                            WEIR_TEXT_ARG(node->name));
+    return WEIR_OK;
+}
+
+static void list_timed(struct weir_plan *plan, const struct weir_flow *flow, const size_t *order)
+{
+    for (size_t i = 0; flow->enabled && i < flow->node_count; i++) {
+        struct weir_node *node = &flow->nodes[order[i]];
+        if (node->type == NULL || node->type->tick == NULL)
+            continue;
+        plan->timed =
+            weir_arena_push(&plan->arena, plan->timed, plan->timed_count, sizeof(struct weir_node *));
+        plan->timed[plan->timed_count++] = node;
+    }
 }
 
 static enum weir_status read_flow(struct weir_plan *plan, const struct weir_json *written,
@@ -151,13 +174,17 @@ static enum weir_status read_flow(struct weir_plan *plan, const struct weir_json
     WEIR_JSON_EACH (written_node, read.nodes) {
         node->flow = flow;
         node->written = written_node;
-        TRY(read_node(plan, node++, err));
+        TRY(read_node(plan, node, err));
+        flow->delivers_rejects |= node++->takes_rejects;
     }
-    return weir_flow_check_shape(flow, &plan->arena, err);
+    size_t *order = weir_arena_array(&plan->arena, flow->node_count, sizeof *order);
+    TRY(weir_flow_check_shape(flow, &plan->arena, order, err));
+    list_timed(plan, flow, order);
+    return WEIR_OK;
 }
 
-static enum weir_status read_plan(const struct weir_json *written, struct weir_plan *plan,
-                                  struct weir_error *err)
+enum weir_status weir_plan_read(const struct weir_json *written, struct weir_plan *plan,
+                                struct weir_error *err)
 {
     struct written_plan read = {0};
     TRY(weir_options_parse(plan_keys, written, &plan->arena, &read, err));
@@ -176,7 +203,7 @@ enum weir_status weir_plan_compile(struct weir_text text, struct weir_plan *plan
     struct weir_json *written;
     if (weir_json_parse(plan->text, WEIR_PLAN_DEPTH_MAX, &plan->arena, &written, NULL, err) != WEIR_OK)
         return err->status = WEIR_CONFIG;
-    return read_plan(written, plan, err);
+    return weir_plan_read(written, plan, err);
 }
 
 void weir_plan_free(struct weir_plan *plan)
@@ -195,39 +222,7 @@ void weir_plan_free(struct weir_plan *plan)
 enum weir_status weir_plan_check(const struct weir_json *plan, struct weir_error *err)
 {
     struct weir_plan compiled = {0};
-    enum weir_status status = read_plan(plan, &compiled, err);
+    enum weir_status status = weir_plan_read(plan, &compiled, err);
     weir_plan_free(&compiled);
     return status;
-}
-
-static void describe_node(const struct weir_node *node, struct weir_buffer *out)
-{
-    struct weir_text name = weir_name_local(node->name);
-    weir_buffer_format(out, "  %s %.*s ", weir_role_word(node->role), WEIR_TEXT_ARG(name));
-    if (node->role == WEIR_ROLE_SOURCE)
-        weir_intake_describe(&node->intake, out);
-    else if (node->role == WEIR_ROLE_SINK)
-        weir_address_describe(&node->address, out);
-    else
-        node->type->describe(node->config, out);
-    for (size_t i = 0; i < node->to_count; i++) {
-        name = weir_name_local(node->to[i]->name);
-        weir_buffer_format(out, "%s%.*s", i ? ", " : " -> ", WEIR_TEXT_ARG(name));
-    }
-    weir_buffer_add_char(out, '\n');
-}
-
-void weir_plan_describe(const struct weir_json *plan, struct weir_buffer *out)
-{
-    struct weir_plan compiled = {0};
-    struct weir_error err;
-    WEIR_ASSERT(read_plan(plan, &compiled, &err) == WEIR_OK);
-    for (size_t i = 0; i < compiled.flow_count; i++) {
-        const struct weir_flow *flow = &compiled.flows[i];
-        weir_buffer_format(out, "flow %.*s%s\n", WEIR_TEXT_ARG(flow->name),
-                           flow->enabled ? "" : " (disabled: keeps its state and takes nothing)");
-        for (size_t j = 0; j < flow->node_count; j++)
-            describe_node(&flow->nodes[j], out);
-    }
-    weir_plan_free(&compiled);
 }

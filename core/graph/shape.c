@@ -17,7 +17,7 @@ static enum weir_status check_ends(const struct weir_flow *flow, struct reach *r
 {
     bool has[WEIR_ROLE_COUNT] = {0};
     for (size_t i = 0; i < flow->node_count; i++) {
-        has[flow->nodes[i].role] = true;
+        has[flow->nodes[i].role] |= !flow->nodes[i].takes_rejects;
         for (size_t j = 0; j < flow->nodes[i].to_count; j++)
             reach[flow->nodes[i].to[j] - flow->nodes].edges_in++;
     }
@@ -30,7 +30,9 @@ static enum weir_status check_ends(const struct weir_flow *flow, struct reach *r
             return refuse(node, "has a connection into it", err);
         if (node->role == WEIR_ROLE_SINK && node->to_count > 0)
             return refuse(node, "has a connection out of it", err);
-        if (node->role != WEIR_ROLE_SOURCE && reach[i].edges_in == 0)
+        if (node->takes_rejects && reach[i].edges_in > 0)
+            return refuse(node, "takes rejects, and has a connection into it", err);
+        if (node->role != WEIR_ROLE_SOURCE && !node->takes_rejects && reach[i].edges_in == 0)
             return refuse(node, "is reached by no source", err);
         if (node->role != WEIR_ROLE_SINK && node->to_count == 0)
             return refuse(node, "leads nowhere", err);
@@ -53,21 +55,31 @@ static const struct weir_node *find_cycle(const struct weir_flow *flow, struct r
     return node;
 }
 
-enum weir_status weir_flow_check_shape(const struct weir_flow *flow, struct weir_arena *arena,
+static void bring_lowest_first(size_t *indexes, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        size_t lower = WEIR_MIN(indexes[0], indexes[i]);
+        indexes[i] = WEIR_MAX(indexes[0], indexes[i]);
+        indexes[0] = lower;
+    }
+}
+
+enum weir_status weir_flow_check_shape(const struct weir_flow *flow, struct weir_arena *arena, size_t *order,
                                        struct weir_error *err)
 {
     struct reach *reach = weir_arena_array(arena, flow->node_count, sizeof *reach);
     TRY(check_ends(flow, reach, err));
 
     /* A node is ready once every edge into it has been followed. */
-    size_t *ready = weir_arena_array(arena, flow->node_count, sizeof *ready), ready_count = 0, visits = 0;
+    size_t *ready = order, ready_count = 0, visits = 0;
     for (size_t i = 0; i < flow->node_count; i++) {
-        if (flow->nodes[i].role == WEIR_ROLE_SOURCE) {
+        if (flow->nodes[i].role == WEIR_ROLE_SOURCE || flow->nodes[i].takes_rejects) {
             ready[ready_count++] = i;
             reach[i].visits = 1;
         }
     }
     for (size_t done = 0; done < ready_count; done++) {
+        bring_lowest_first(ready + done, ready_count - done);
         const struct weir_node *node = &flow->nodes[ready[done]];
         const struct reach *here = &reach[ready[done]];
         visits += here->visits;

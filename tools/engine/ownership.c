@@ -118,7 +118,7 @@ static bool holds_state(const struct weir_graph *graph, struct weir_text name)
 {
     struct weir_state_owner owner;
     for (size_t next = 0; weir_graph_next_owner(graph, &next, &owner);)
-        if (weir_text_equal(owner.name, name) && owner.assets > 0)
+        if (weir_text_equal(owner.name, name) && owner.count > 0)
             return true;
     return false;
 }
@@ -154,15 +154,15 @@ static enum weir_status settle_steps(struct settlement *settlement, struct weir_
     struct weir_arena *arena = &settlement->arena;
     struct weir_state_owner owner;
     for (size_t next = 0; weir_graph_next_owner(graph, &next, &owner);) {
-        if (owner.assets == 0)
+        if (owner.count == 0)
             continue;
         struct weir_text heir = renamed(settlement, owner.name);
         if (is_step_of_type(plan, owner.name, owner.type)) {
             TRY(check_stays(settlement, owner.name, heir, err));
             continue;
         }
-        struct weir_text holding =
-            weir_arena_format(arena, "the state of %zu asset%s", owner.assets, owner.assets == 1 ? "" : "s");
+        struct weir_text holding = weir_arena_format(arena, "the state of %zu %s%s", owner.count, owner.noun,
+                                                     owner.count == 1 ? "" : "s");
         if (is_step_of_type(plan, heir, owner.type)) {
             bool taken = holds_state(graph, heir);
             WEIR_JSON_EACH (move, moves)

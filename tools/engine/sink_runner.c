@@ -84,11 +84,12 @@ static void add_undelivered(struct weir_sink_runner *runner, const struct weir_o
     bool is_cut = payload.size > UNDELIVERED_BYTES_KEPT;
     payload.size = WEIR_MIN(payload.size, UNDELIVERED_BYTES_KEPT);
     struct weir_reject *reject = weir_arena_take(arena, sizeof *reject);
-    *reject = (struct weir_reject){
-        weir_text_of(runner->link.base.name),
-        {weir_arena_copy(arena, fault.reason),
-         weir_arena_format(arena, "%.*s (an output of offset %" PRIu64 "%s)", WEIR_TEXT_ARG(fault.detail),
-                           item->record->offset, is_cut ? ", shown in part" : "")}};
+    *reject =
+        (struct weir_reject){.node = weir_text_of(runner->link.base.name),
+                             .fault = {weir_arena_copy(arena, fault.reason),
+                                       weir_arena_format(arena, "%.*s (an output of offset %" PRIu64 "%s)",
+                                                         WEIR_TEXT_ARG(fault.detail), item->record->offset,
+                                                         is_cut ? ", shown in part" : "")}};
     runner->undelivered =
         weir_arena_push(arena, runner->undelivered, runner->undelivered_count, sizeof *runner->undelivered);
     runner->undelivered[runner->undelivered_count++] = (struct weir_entry){

@@ -82,7 +82,7 @@ static enum weir_status check_steps(const struct weir_graph *graph, const struct
         if (!weir_view_wants_name(flags, owner.name))
             continue;
         any = true;
-        if (!flags->initial_states || owner.assets == 0)
+        if (!flags->initial_states || owner.count == 0)
             continue;
         if (filled.size > 0)
             return weir_fail(err, WEIR_CONFIG,

@@ -206,7 +206,7 @@ static void test_state_follows_names(void **state)
     struct weir_state_owner owner;
     assert_true(weir_graph_next_owner(rig->graph, &next, &owner));
     assert_text(owner.name, "f/sum");
-    assert_int_equal(owner.assets, 1);
+    assert_int_equal(owner.count, 1);
     assert_false(weir_graph_next_owner(rig->graph, &next, &owner));
 }
 
