@@ -4,7 +4,7 @@
 #define WEIR_CORE_GRAPH_H
 
 #include "core/decimal.h"
-#include "core/json.h"
+#include "core/options.h"
 #include "core/record.h"
 #include "core/timers.h"
 
@@ -46,6 +46,7 @@ struct weir_text weir_graph_plan(const struct weir_graph *graph);
 struct weir_state_owner {
     struct weir_text name; /* full */
     const char *type;
+    const struct weir_option *options;
     size_t count;
     const char *noun; /* what it holds `count` of, such as "asset" */
 };

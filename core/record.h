@@ -13,7 +13,7 @@ enum weir_record_kind {
     WEIR_RECORD_TICK = 1,
     /* Body: {"command": "reset", "assetId", "id", "operator"?, "expectVersion"?, "flow"?, "step"?}. */
     WEIR_RECORD_COMMAND = 2,
-    /* Body: {"plan": PLAN, "rename": {OLD: NEW}}, by steps' full names. See core/plan.h. */
+    /* Body: {"plan": PLAN, "rename": {OLD: NEW}}, by steps' full names; an empty NEW drops the state. See core/plan.h. */
     WEIR_RECORD_CONFIG = 3,
     /* A rejected message fed in again. It has the first record's EventId, and `about` is that record. */
     WEIR_RECORD_RETRY = 4,

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "core/plan.h"
 #include "core/topic.h"
 #include "schemas/loader.h"
 
@@ -152,8 +153,14 @@ static void advise_on_filter(struct adviser *adviser, const struct weir_json *fi
                          weir_quoted_value(adviser->loader->arena, filter));
 }
 
+static void take_advice(void *loader, const struct weir_json *at, struct weir_text advice)
+{
+    weir_loader_warn(loader, at, "%.*s", WEIR_TEXT_ARG(advice));
+}
+
 void weir_advise(struct weir_loader *loader)
 {
+    weir_plan_advise(loader->config->plan, take_advice, loader);
     struct adviser adviser = {.loader = loader};
     for (size_t flow = 0; flow < loader->flows.count; flow++) {
         adviser.draft = loader->flows.entries[flow].item;

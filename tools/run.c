@@ -11,7 +11,7 @@
 struct flags {
     const char *data, *secrets, *input, *topic, *output;
     bool again;
-    struct weir_list renames, forgets;
+    struct weir_list renames, forgets, keeps;
 };
 
 static const struct weir_flag flag_table[] = {
@@ -30,7 +30,9 @@ static const struct weir_flag flag_table[] = {
     {"rename", WEIR_FLAG_LIST, offsetof(struct flags, renames), "OLD=NEW",
      "Carry stored state over to a renamed FLOW or FLOW/NAME."},
     {"forget", WEIR_FLAG_LIST, offsetof(struct flags, forgets), "NAME",
-     "Give up the state or undelivered output of a removed FLOW or FLOW/NAME."},
+     "Give up the state or undelivered output of a removed or changed FLOW or FLOW/NAME."},
+    {"keep", WEIR_FLAG_LIST, offsetof(struct flags, keeps), "NAME",
+     "Keep the state of a FLOW or FLOW/NAME though an option that gives it its meaning has changed."},
     {0}};
 
 static enum weir_status check_flags(const struct flags *flags, struct weir_error *err)
@@ -128,7 +130,7 @@ static enum weir_status run_config(const struct flags *flags, struct weir_config
     struct weir_engine_setup setup = {.folder =
                                           weir_cli_data_folder(flags->data, config->folder, &config->arena),
                                       .config = config,
-                                      .handover = {flags->renames, flags->forgets},
+                                      .handover = {flags->renames, flags->forgets, flags->keeps},
                                       .live = flags->input == NULL && flags->output == NULL};
     setup.sources =
         choose(config->sources, config->source_count,

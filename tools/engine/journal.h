@@ -30,7 +30,7 @@ void weir_journal_receive(struct weir_journal *journal, struct weir_text source,
                           const struct weir_arrival *arrival, struct weir_entry *entry,
                           struct weir_outcome *outcome);
 
-/* A command or a retry, which arrives now. */
+/* A command, a retry or a tick, which arrives now. */
 void weir_journal_submit(struct weir_journal *journal, struct weir_entry *entry,
                          struct weir_outcome *outcome);
 

@@ -53,14 +53,18 @@ static struct weir_text new_flow(const struct settlement *settlement)
     return (struct weir_text){0};
 }
 
-static bool is_forgotten(const struct settlement *settlement, struct weir_text name)
+static bool is_listed(const struct weir_list *list, struct weir_text name)
 {
-    const struct weir_list *forgets = &settlement->handover->forgets;
-    for (size_t i = 0; i < forgets->count; i++)
-        if (weir_text_is(name, forgets->items[i]) || weir_text_is(weir_name_flow(name), forgets->items[i]) ||
-            weir_text_is(weir_name_local(name), forgets->items[i]))
+    for (size_t i = 0; i < list->count; i++)
+        if (weir_text_is(name, list->items[i]) || weir_text_is(weir_name_flow(name), list->items[i]) ||
+            weir_text_is(weir_name_local(name), list->items[i]))
             return true;
     return false;
+}
+
+static bool is_forgotten(const struct settlement *settlement, struct weir_text name)
+{
+    return is_listed(&settlement->handover->forgets, name);
 }
 
 /* The full name that the renames make of `name`. A flow and its step may be renamed by one flag each. */
@@ -145,38 +149,66 @@ static enum weir_status check_stays(const struct settlement *settlement, struct 
         WEIR_TEXT_ARG(name), WEIR_TEXT_ARG(heir));
 }
 
-/* Adds the steps' renames to the object `moves`. */
+static uint64_t option_fingerprint(const struct weir_json *plan, struct weir_text name, const char *option)
+{
+    const struct weir_json *value = weir_json_get(weir_json_get(find_node(plan, name, "step"), "options"), option);
+    return value ? weir_json_fingerprint(value) : 0;
+}
+
+/* The first option that gives the owner's state its meaning, and is not the same for `heir`; or NULL. */
+static const char *changed_identity(const struct settlement *settlement, const struct weir_state_owner *owner,
+                                    struct weir_text heir)
+{
+    for (const struct weir_option *option = owner->options; option != NULL && option->name != NULL; option++)
+        if (option->identity && option_fingerprint(settlement->old_plan, owner->name, option->name) !=
+                                    option_fingerprint(settlement->config->plan, heir, option->name))
+            return option->name;
+    return NULL;
+}
+
+/* Adds to the object `moves` where the owner's state goes. A move to no name drops it. */
+static enum weir_status settle_step(struct settlement *settlement, const struct weir_state_owner *owner,
+                                    struct weir_json *moves, struct weir_error *err)
+{
+    const struct weir_json *plan = settlement->config->plan;
+    struct weir_arena *arena = &settlement->arena;
+    struct weir_text name = owner->name, wish = renamed(settlement, name);
+    struct weir_text holding =
+        weir_arena_format(arena, "the state of %zu %s%s", owner->count, owner->noun, owner->count == 1 ? "" : "s");
+    bool stays = is_step_of_type(plan, name, owner->type);
+    bool has_heir = stays || is_step_of_type(plan, wish, owner->type);
+    struct weir_text heir = stays ? name : wish;
+    const char *changed = has_heir ? changed_identity(settlement, owner, heir) : NULL;
+    if (has_heir && (changed == NULL || is_listed(&settlement->handover->keeps, heir))) {
+        if (stays)
+            return check_stays(settlement, name, wish, err);
+        bool taken = holds_state(settlement->journal->graph, heir);
+        WEIR_JSON_EACH (move, moves)
+            taken |= weir_text_equal(move->text, heir);
+        weir_json_append(arena, moves, name, weir_json_new(arena, WEIR_JSON_STRING, heir));
+        return taken ? refuse_taken(name, heir, err) : WEIR_OK;
+    }
+    if (is_forgotten(settlement, name) || (has_heir && is_forgotten(settlement, heir))) {
+        weir_report("forgetting %.*s of step \"%.*s\"", WEIR_TEXT_ARG(holding), WEIR_TEXT_ARG(name));
+        weir_json_append(arena, moves, name, weir_json_new(arena, WEIR_JSON_STRING, WEIR_TEXT("")));
+        return WEIR_OK;
+    }
+    if (!has_heir)
+        return refuse_orphan(settlement, name, "step", holding, err);
+    return weir_fail(err, WEIR_CONFIG,
+                     "%s: the store holds %.*s for step \"%.*s\" under another \"%s\". If it still means the same, "
+                     "start with --keep %.*s; to give it up, start with --forget %.*s",
+                     settlement->journal->folder, WEIR_TEXT_ARG(holding), WEIR_TEXT_ARG(name), changed,
+                     WEIR_TEXT_ARG(heir), WEIR_TEXT_ARG(heir));
+}
+
 static enum weir_status settle_steps(struct settlement *settlement, struct weir_json *moves,
                                      struct weir_error *err)
 {
-    const struct weir_json *plan = settlement->config->plan;
-    const struct weir_graph *graph = settlement->journal->graph;
-    struct weir_arena *arena = &settlement->arena;
     struct weir_state_owner owner;
-    for (size_t next = 0; weir_graph_next_owner(graph, &next, &owner);) {
-        if (owner.count == 0)
-            continue;
-        struct weir_text heir = renamed(settlement, owner.name);
-        if (is_step_of_type(plan, owner.name, owner.type)) {
-            TRY(check_stays(settlement, owner.name, heir, err));
-            continue;
-        }
-        struct weir_text holding = weir_arena_format(arena, "the state of %zu %s%s", owner.count, owner.noun,
-                                                     owner.count == 1 ? "" : "s");
-        if (is_step_of_type(plan, heir, owner.type)) {
-            bool taken = holds_state(graph, heir);
-            WEIR_JSON_EACH (move, moves)
-                taken |= weir_text_equal(move->text, heir);
-            if (taken)
-                return refuse_taken(owner.name, heir, err);
-            weir_json_append(arena, moves, owner.name, weir_json_new(arena, WEIR_JSON_STRING, heir));
-        } else if (is_forgotten(settlement, owner.name)) {
-            weir_report("forgetting %.*s of step \"%.*s\"", WEIR_TEXT_ARG(holding),
-                        WEIR_TEXT_ARG(owner.name));
-        } else {
-            return refuse_orphan(settlement, owner.name, "step", holding, err);
-        }
-    }
+    for (size_t next = 0; weir_graph_next_owner(settlement->journal->graph, &next, &owner);)
+        if (owner.count > 0)
+            TRY(settle_step(settlement, &owner, moves, err));
     return WEIR_OK;
 }
 

@@ -22,6 +22,7 @@ struct weir_engine {
     struct weir_staging request;
 
     int64_t cursors_due_ms; /* when cursor moves commit alone if nothing else has come; 0 if none wait */
+    int64_t last_input_ms;  /* when some was last waiting */
     bool is_stuck;          /* input is waiting, and cannot be committed for now */
     struct weir_backoff backoff;
     int64_t reload_at_ms; /* not 0 after a failed commit: nothing may use the journal until it is reloaded */

@@ -11,11 +11,12 @@ enum {
     CURSOR_LINGER_MS = 1500,
     RECHECK_MS = 250,
     IDLE_MS = 1000,
+    DRY_MS = 1000,
 };
 
 struct waiting {
     uint64_t input_bytes; /* 0 if no inbox is submitted */
-    bool inbox_is_full, source_is_gathering, sink_is_waiting;
+    bool inbox_is_full, source_is_gathering, sink_is_waiting, is_stopping;
     int64_t linger_end_ms;
 };
 
@@ -25,7 +26,8 @@ static struct waiting survey(struct weir_engine *engine, int64_t now_ms)
     struct weir_exchange *exchange = &engine->exchange;
     pthread_mutex_lock(&exchange->lock);
     struct waiting waiting = {.linger_end_ms =
-                                  exchange->stop_sources.requested ? 0 : exchange->next_commit_ms};
+                                  exchange->stop_sources.requested ? 0 : exchange->next_commit_ms,
+                              .is_stopping = exchange->stop_sources.requested};
     for (size_t i = 0; i < engine->source_count; i++) {
         const struct weir_source_runner *source = &engine->sources[i];
         waiting.source_is_gathering |= source->state == WEIR_INBOX_GATHERING;
@@ -187,12 +189,42 @@ static int64_t input_due_ms(const struct waiting *waiting)
     return waiting->linger_end_ms + (waiting->source_is_gathering ? GATHER_GRACE_MS : 0);
 }
 
+/* When a tick is to be logged, on the steady clock. It waits for input that came before it. Where input brings
+ * its own times, the machine's clock counts only once that input has run dry. */
+static int64_t tick_due_ms(const struct weir_engine *engine, const struct waiting *waiting, int64_t now_ms)
+{
+    const struct weir_journal *journal = &engine->journal;
+    int64_t timer_ms = weir_graph_due_ms(journal->graph);
+    if (timer_ms == WEIR_NEVER || engine->finite || waiting->is_stopping)
+        return WEIR_NEVER;
+    int64_t due_ms = now_ms + WEIR_MIN(timer_ms - weir_journal_now_ms(journal), IDLE_MS);
+    if (journal->writer.manifest.clock.boot_ms < 0)
+        due_ms = WEIR_MAX(due_ms, engine->last_input_ms + DRY_MS);
+    if (waiting->source_is_gathering && waiting->input_bytes == 0)
+        return WEIR_MAX(due_ms, now_ms + GATHER_GRACE_MS);
+    return WEIR_MAX(due_ms, input_due_ms(waiting));
+}
+
+static void stage_tick(struct weir_engine *engine)
+{
+    struct weir_entry entry = {.record.kind = WEIR_RECORD_TICK};
+    struct weir_outcome outcome;
+    if (weir_graph_due_ms(engine->journal.graph) > weir_journal_now_ms(&engine->journal))
+        return; /* the input has seen to it */
+    weir_journal_submit(&engine->journal, &entry, &outcome);
+    weir_tally_add(&engine->tally, &entry, &outcome);
+}
+
 static enum weir_status take_turn(struct weir_engine *engine, int64_t *next_ms, struct weir_error *err)
 {
     int64_t now_ms = weir_steady_ms();
     struct waiting waiting = survey(engine, now_ms);
     struct weir_upkeep_plan plan;
-    TRY(weir_upkeep_plan(&engine->upkeep, &engine->journal, waiting.input_bytes, &plan, err));
+    if (waiting.input_bytes > 0 || engine->last_input_ms == 0)
+        engine->last_input_ms = now_ms;
+    int64_t tick_ms = tick_due_ms(engine, &waiting, now_ms);
+    bool ticks = tick_ms <= now_ms;
+    TRY(weir_upkeep_plan(&engine->upkeep, &engine->journal, waiting.input_bytes + ticks, &plan, err));
     engine->is_stuck = waiting.input_bytes > 0 && !plan.has_room && !plan.must_commit;
     if (engine->is_stuck && engine->finite && plan.holder && !engine->upkeep.drops_oldest &&
         find_sink(engine, plan.holder->sink) == NULL) /* it is not running, so waiting would not help */
@@ -202,6 +234,8 @@ static enum weir_status take_turn(struct weir_engine *engine, int64_t *next_ms, 
     int64_t due_ms = engine->cursors_due_ms ? engine->cursors_due_ms : INT64_MAX;
     if (takes_input)
         due_ms = WEIR_MIN(due_ms, input_due_ms(&waiting));
+    if (!ticks || plan.has_room)
+        due_ms = WEIR_MIN(due_ms, tick_ms);
     if (now_ms < due_ms && !plan.must_commit && !waiting.sink_is_waiting &&
         engine->control.request.size == 0) {
         *next_ms = WEIR_MIN(due_ms, now_ms + (engine->is_stuck ? RECHECK_MS : IDLE_MS));
@@ -209,6 +243,8 @@ static enum weir_status take_turn(struct weir_engine *engine, int64_t *next_ms, 
     }
     if (takes_input)
         stage_input(engine);
+    if (ticks && plan.has_room)
+        stage_tick(engine);
     stage_request(engine);
     *next_ms = now_ms;
     return commit(engine, plan.checkpoint, err);
