@@ -23,6 +23,8 @@ struct weir_outcome {
     size_t skips;       /* rules and rows passed over for a missing field or a failure, without a reject */
     size_t truncations; /* fractions cut off to fit an integer column */
     struct weir_text reply; /* COMMAND, unless rejected: a JSON object for the operator who gave it */
+    struct weir_output *unaddressed; /* the outputs behind "noTopic" rejects, under their own topics */
+    size_t unaddressed_count;
 };
 
 /* Carries `entry->record` through the flows, and sets the entry's outputs and rejects. They live in `arena`,

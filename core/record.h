@@ -13,7 +13,8 @@ enum weir_record_kind {
     WEIR_RECORD_TICK = 1,
     /* Body: {"command": "reset", "assetId", "id", "operator"?, "expectVersion"?, "flow"?, "step"?}. */
     WEIR_RECORD_COMMAND = 2,
-    /* Body: {"plan": PLAN, "rename": {OLD: NEW}}, by steps' full names; an empty NEW drops the state. See core/plan.h. */
+    /* Body: {"plan": PLAN, "rename": {OLD: NEW}}, by steps' full names; an empty NEW drops the state. See
+     * core/plan.h. */
     WEIR_RECORD_CONFIG = 3,
     /* A rejected message fed in again. It has the first record's EventId, and `about` is that record. */
     WEIR_RECORD_RETRY = 4,
@@ -53,7 +54,10 @@ struct weir_record {
 
     uint64_t about;        /* RETRY and UNDELIVERED: an earlier offset */
     struct weir_text flow; /* RETRY: the only flow to take it; empty for any */
-    uint64_t span;         /* GAP */
+    /* RETRY: the steps that rejected it, each local name followed by a slash. Where edges part, it leaves out
+     * those that lead to none of them, which have had the message. */
+    struct weir_text refusers;
+    uint64_t span; /* GAP */
 };
 
 struct weir_output {
@@ -69,6 +73,14 @@ struct weir_reject {
     /* Not 0: what was refused is not this record but what a step had held since that offset. */
     uint64_t held_since;
 };
+
+/* An output was made, but not its destination's topic. */
+#define WEIR_REASON_NO_TOPIC "noTopic"
+
+static inline bool weir_reject_is_unaddressed(const struct weir_reject *reject)
+{
+    return weir_text_is(reject->fault.reason, WEIR_REASON_NO_TOPIC);
+}
 
 struct weir_entry {
     struct weir_record record;

@@ -127,6 +127,7 @@ static void take_record(struct row *row, uint64_t flags, struct weir_record *rec
     record->fault = flags & ROW_FAULT ? take_fault(row) : (struct weir_fault){0};
     record->about = flags & ROW_ABOUT ? weir_take_unsigned(items) : 0;
     record->flow = flags & ROW_ABOUT ? weir_take_text(items) : (struct weir_text){0};
+    record->refusers = flags & ROW_ABOUT ? weir_take_text(items) : (struct weir_text){0};
     record->span = flags & ROW_ABOUT ? weir_take_unsigned(items) : 0;
     record->has_event_id = flags & ROW_EVENT_ID;
     if (record->has_event_id)

@@ -187,6 +187,7 @@ static void put_record(struct row *row, const struct weir_record *record, unsign
     if (flags & ROW_ABOUT) {
         put_number(row, record->about);
         put_text(row, record->flow);
+        put_text(row, record->refusers);
         put_number(row, record->span);
     }
     if (flags & ROW_EVENT_ID)

@@ -1,7 +1,7 @@
 /* The layout of an entry's row: one flat msgpack array. A part is present only if its flag is set.
  *
  *   row      flags, [offset], [wall step, timer step], [source], [file], [metadata], [line], [delivery id],
- *            [reason, detail], [about, flow, span], MESSAGE, [count, OUTPUT...], [count, REJECT...]
+ *            [reason, detail], [about, flow, refusers, span], MESSAGE, [count, OUTPUT...], [count, REJECT...]
  *   MESSAGE  flags, [topic], [content type], [count, (key, value)...], [response topic, correlation, expiry],
  *            then the payload, or as a patch: head, start in the input, bytes left at its end, tail
  *   OUTPUT   MESSAGE, [sink], [emitter], [index], with their flags among the message's

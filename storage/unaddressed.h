@@ -1,12 +1,10 @@
 /* An output whose destination's topic could not be made leaves only a reject. This makes such outputs again,
- * by replaying the log with the destinations' topics left out, so that a resend can address them anew. */
+ * by replaying the log so that a resend can address them anew. */
 #ifndef WEIR_STORAGE_UNADDRESSED_H
 #define WEIR_STORAGE_UNADDRESSED_H
 
 #include "core/graph.h"
 #include "storage/store.h"
-
-bool weir_reject_is_unaddressed(const struct weir_reject *reject);
 
 struct weir_unaddressed {
     struct weir_graph *graph;

@@ -36,11 +36,8 @@ bool weir_graph_readdress(const struct weir_graph *graph, struct weir_text sink,
     item.message.topic = record->kind == WEIR_RECORD_COMMAND ? command_topic(&graph->plan, emitter, stored)
                                                              : record->message.topic;
     const struct weir_node *sibling = weir_plan_find(&graph->plan, WEIR_ROLE_SINK, stored->sink);
-    if (sibling != NULL) {
+    if (sibling != NULL)
         weir_address_undo_headers(&sibling->address, &record->message, arena, &item.message);
-        if (weir_text_is(WEIR_TEXT("${outputTopic}"), sibling->address.topic))
-            item.output_topic = stored->message.topic;
-    }
 
     *output = (struct weir_output){.sink = target->name, .emitter = stored->emitter, .index = stored->index};
     *fault = (struct weir_fault){0};

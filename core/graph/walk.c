@@ -48,6 +48,19 @@ enum weir_status weir_walk_deliver(struct weir_walk *walk, const struct weir_nod
     return WEIR_OK;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a flow's depth and the ways through it are bounded
+static bool leads_to_refuser(const struct weir_node *node, const struct weir_record *record)
+{
+    for (struct weir_text rest = record->refusers; node->role == WEIR_ROLE_STEP && rest.size > 0;
+         rest = weir_name_local(rest))
+        if (weir_text_equal(weir_name_flow(rest), weir_name_local(node->name)))
+            return true;
+    for (size_t i = 0; i < node->to_count; i++)
+        if (leads_to_refuser(node->to[i], record))
+            return true;
+    return false;
+}
+
 /* The node before a sink is the emitter even of what it only passed on, so that two copies of a message
  * that reach one sink by different ways get different ids. */
 static void send_on(struct weir_walk *walk, struct weir_node *from, size_t first, size_t end,
@@ -55,16 +68,24 @@ static void send_on(struct weir_walk *walk, struct weir_node *from, size_t first
 {
     uint32_t index = from->sent++;
     walk->outcome->drops += first == end;
+    bool is_choosy = false;
+    for (size_t i = first; walk->entry->record.refusers.size > 0 && walk->held == NULL && i < end; i++)
+        is_choosy |= leads_to_refuser(from->to[i], &walk->entry->record);
     for (size_t i = first; i < end; i++) {
         struct weir_node *node = from->to[i];
         struct weir_error err;
-        if (!enter(walk, node))
+        if ((is_choosy && !leads_to_refuser(node, &walk->entry->record)) || !enter(walk, node))
             continue;
         if (node->role == WEIR_ROLE_STEP) {
             struct weir_step step = weir_walk_step(walk, node);
             node->type->apply(&step, item);
         } else if (weir_walk_deliver(walk, node, from, index, item, &err) != WEIR_OK) {
-            weir_walk_reject(walk, node, "invalid", "%s", err.message);
+            struct weir_outcome *outcome = walk->outcome;
+            outcome->unaddressed = weir_arena_push(walk->arena, outcome->unaddressed,
+                                                   outcome->unaddressed_count, sizeof *outcome->unaddressed);
+            outcome->unaddressed[outcome->unaddressed_count++] =
+                (struct weir_output){node->name, from->name, index, item->message};
+            weir_walk_reject(walk, node, WEIR_REASON_NO_TOPIC, "%s", err.message);
         }
     }
 }

@@ -151,7 +151,8 @@ static enum weir_status check_stays(const struct settlement *settlement, struct 
 
 static uint64_t option_fingerprint(const struct weir_json *plan, struct weir_text name, const char *option)
 {
-    const struct weir_json *value = weir_json_get(weir_json_get(find_node(plan, name, "step"), "options"), option);
+    const struct weir_json *value =
+        weir_json_get(weir_json_get(find_node(plan, name, "step"), "options"), option);
     return value ? weir_json_fingerprint(value) : 0;
 }
 
@@ -173,8 +174,8 @@ static enum weir_status settle_step(struct settlement *settlement, const struct 
     const struct weir_json *plan = settlement->config->plan;
     struct weir_arena *arena = &settlement->arena;
     struct weir_text name = owner->name, wish = renamed(settlement, name);
-    struct weir_text holding =
-        weir_arena_format(arena, "the state of %zu %s%s", owner->count, owner->noun, owner->count == 1 ? "" : "s");
+    struct weir_text holding = weir_arena_format(arena, "the state of %zu %s%s", owner->count, owner->noun,
+                                                 owner->count == 1 ? "" : "s");
     bool stays = is_step_of_type(plan, name, owner->type);
     bool has_heir = stays || is_step_of_type(plan, wish, owner->type);
     struct weir_text heir = stays ? name : wish;
@@ -195,11 +196,12 @@ static enum weir_status settle_step(struct settlement *settlement, const struct 
     }
     if (!has_heir)
         return refuse_orphan(settlement, name, "step", holding, err);
-    return weir_fail(err, WEIR_CONFIG,
-                     "%s: the store holds %.*s for step \"%.*s\" under another \"%s\". If it still means the same, "
-                     "start with --keep %.*s; to give it up, start with --forget %.*s",
-                     settlement->journal->folder, WEIR_TEXT_ARG(holding), WEIR_TEXT_ARG(name), changed,
-                     WEIR_TEXT_ARG(heir), WEIR_TEXT_ARG(heir));
+    return weir_fail(
+        err, WEIR_CONFIG,
+        "%s: the store holds %.*s for step \"%.*s\" under another \"%s\". If it still means the same, "
+        "start with --keep %.*s; to give it up, start with --forget %.*s",
+        settlement->journal->folder, WEIR_TEXT_ARG(holding), WEIR_TEXT_ARG(name), changed,
+        WEIR_TEXT_ARG(heir), WEIR_TEXT_ARG(heir));
 }
 
 static enum weir_status settle_steps(struct settlement *settlement, struct weir_json *moves,

@@ -14,7 +14,8 @@
 struct weir_handover {
     struct weir_list renames; /* OLD=NEW */
     struct weir_list forgets;
-    struct weir_list keeps; /* steps whose state is to stay though an option that gives it its meaning has changed */
+    struct weir_list
+        keeps; /* steps whose state is to stay though an option that gives it its meaning has changed */
 };
 
 /* Stages the renames and removals, and logs the plan if it has changed. WEIR_CONFIG names the way out, and

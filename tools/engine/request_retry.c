@@ -5,6 +5,7 @@
 #include "storage/space.h"
 #include "tools/engine/requests.h"
 #include "tools/report.h"
+#include "tools/retry/retry.h"
 
 enum {
     STORED_PER_INPUT_BYTE = 2, /* a message and its outputs, if they do not compress */
@@ -48,6 +49,18 @@ static enum weir_status check_room(struct weir_writer *writer, uint64_t input_by
     return status;
 }
 
+static void list_refusers(const struct feeding *feeding, struct weir_text flow, struct weir_buffer *out)
+{
+    const struct weir_entry *stored = feeding->stored;
+    for (size_t i = 0; i < stored->reject_count; i++) {
+        const struct weir_reject *reject = &stored->rejects[i];
+        struct weir_text its_flow = weir_flow_now(&feeding->journal->writer.manifest, stored->record.offset,
+                                                  weir_name_flow(reject->node));
+        if (reject->held_since == 0 && !weir_reject_is_unaddressed(reject) && weir_text_equal(its_flow, flow))
+            weir_buffer_format(out, "%.*s/", WEIR_TEXT_ARG(weir_name_local(reject->node)));
+    }
+}
+
 static void submit(struct feeding *feeding, struct weir_text flow)
 {
     const struct weir_record *first = &feeding->stored->record;
@@ -59,14 +72,21 @@ static void submit(struct feeding *feeding, struct weir_text flow)
     entry.record.delivery_id = 0;
     entry.record.has_event_id = true;
     entry.record.event_id = weir_record_event_id(first);
+    struct weir_buffer refusers = {0};
+    list_refusers(feeding, flow, &refusers);
+    entry.record.refusers = weir_buffer_text(&refusers);
     weir_journal_submit(feeding->journal, &entry, &outcome);
+    weir_buffer_free(&refusers);
 
-    if (entry.reject_count == 0)
+    const struct weir_reject *reject = entry.rejects,
+                             *end = entry.reject_count ? reject + entry.reject_count : reject;
+    while (reject < end && reject->held_since != 0)
+        reject++;
+    if (reject == end)
         ++*(outcome.duplicates > 0 && !outcome.changed_state ? &feeding->duplicates : &feeding->accepted);
     else if (feeding->rejected++ == 0)
         weir_buffer_format(&feeding->first_fault, "offset %" PRIu64 ", as %.*s: %.*s", entry.record.offset,
-                           WEIR_TEXT_ARG(entry.rejects[0].fault.reason),
-                           WEIR_TEXT_ARG(entry.rejects[0].fault.detail));
+                           WEIR_TEXT_ARG(reject->fault.reason), WEIR_TEXT_ARG(reject->fault.detail));
 }
 
 static enum weir_status feed(struct feeding *feeding, uint64_t offset, struct weir_text flow,

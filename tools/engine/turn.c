@@ -189,8 +189,8 @@ static int64_t input_due_ms(const struct waiting *waiting)
     return waiting->linger_end_ms + (waiting->source_is_gathering ? GATHER_GRACE_MS : 0);
 }
 
-/* When a tick is to be logged, on the steady clock. It waits for input that came before it. Where input brings
- * its own times, the machine's clock counts only once that input has run dry. */
+/* When a tick is to be logged, on the steady clock. It waits for input that came before it. Where input
+ * brings its own times, the machine's clock counts only once that input has run dry. */
 static int64_t tick_due_ms(const struct weir_engine *engine, const struct waiting *waiting, int64_t now_ms)
 {
     const struct weir_journal *journal = &engine->journal;

@@ -65,14 +65,20 @@ static enum weir_status add_reject(struct listing *listing, const struct weir_re
                                    struct weir_reject reject, struct weir_error *err)
 {
     struct weir_table *table = &listing->table;
-    bool retried = weir_retried_has(listing->retried, record->offset, weir_reject_flow(record, &reject));
+    bool retried = reject.held_since == 0 &&
+                   weir_retried_has(listing->retried, record->offset, weir_reject_flow(record, &reject));
     if (retried && !table->json)
         reject.fault.reason =
             weir_arena_format(&listing->arena, "%.*s (retried)", WEIR_TEXT_ARG(reject.fault.reason));
     struct weir_message message = record->kind == WEIR_RECORD_UNDELIVERED
                                       ? record->message
                                       : weir_view_message(record, &listing->arena);
-    add_cells(listing, record, &reject, message.payload);
+    add_cells(listing, record, &reject, reject.held_since ? WEIR_TEXT("") : message.payload);
+    if (table->json && reject.held_since != 0) { /* the record only set it off */
+        weir_json_write_key(&table->held, "heldSince");
+        weir_buffer_add_unsigned(&table->held, reject.held_since);
+        return weir_table_end_row(table, err);
+    }
     if (table->json && retried)
         weir_buffer_add(&table->held, WEIR_TEXT(",\"retried\":true"));
     if (table->json)

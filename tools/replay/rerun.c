@@ -72,7 +72,7 @@ static enum weir_status start_trial(struct weir_rerun *rerun, struct weir_error 
     TRY(take_up_plan(rerun, err));
     for (size_t i = 0; i < count; i++) {
         const char *name = owners[i].name.data;
-        if (owners[i].assets > 0 && !has_heir(rerun, &owners[i]) &&
+        if (owners[i].count > 0 && !has_heir(rerun, &owners[i]) &&
             !weir_names_forgets(&rerun->names, owners[i].name))
             return weir_fail(
                 err, WEIR_CONFIG,

@@ -34,6 +34,7 @@ static const char *const why_left_out[WEIR_PICK_KINDS] = {
     [WEIR_PICK_CUT] = "cut short or unreadable on arrival, so the log lacks the message; send it again",
     [WEIR_PICK_OUTPUT] = "the message was taken, and its output failed at a destination; use weir resend",
     [WEIR_PICK_DROPPED] = "outputs that were dropped to make room",
+    [WEIR_PICK_HELD] = "made from messages that a step had accepted; weir replay --config computes it anew",
     [WEIR_PICK_NO_MESSAGE] = "not a message; give a refused command again",
     [WEIR_PICK_GONE] = "no longer in the log",
 };

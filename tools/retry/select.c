@@ -55,6 +55,8 @@ static enum weir_pick_kind kind_of(const struct weir_record *record, const struc
         return WEIR_PICK_OUTPUT;
     if (record->kind == WEIR_RECORD_DROPPED)
         return WEIR_PICK_DROPPED;
+    if (reject->held_since != 0)
+        return WEIR_PICK_HELD;
     if (record->kind != WEIR_RECORD_MESSAGE && record->kind != WEIR_RECORD_RETRY)
         return WEIR_PICK_NO_MESSAGE;
     return record->fault.reason.size > 0 ? WEIR_PICK_CUT : WEIR_PICK_FIT;

@@ -134,7 +134,7 @@ static void test_headers_and_readdressing(void **state)
     const char *result = rig_step(rig, WEIR_RECORD_COMMAND, "", COMMAND("a", "c", ""));
     assert_contains(result, "f/a a/z {");
     assert_contains(result,
-                    "f/b invalid: cannot make the destination's topic: ${payload.messageId} is not in");
+                    "f/b noTopic: cannot make the destination's topic: ${payload.messageId} is not in");
     assert_true(weir_graph_readdress(rig->graph, WEIR_TEXT("f/a"), &rig->entry.record, rig->entry.outputs,
                                      &rig->arena, &again, &fault));
     assert_text(again.message.topic, "a/z");

@@ -35,7 +35,7 @@ static const struct weir_option broker_options[] = {
     {0},
 };
 static const struct weir_component broker = {"mqtt", "", broker_options, sizeof(struct weir_list),
-                                             keep_written};
+                                             .check = keep_written};
 static const struct weir_component *const connectors[] = {&broker, NULL};
 static const struct weir_catalog catalog = {connectors, connectors};
 
