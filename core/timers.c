@@ -40,8 +40,9 @@ void weir_timers_set(struct weir_timers *timers, uint32_t number, int64_t due_ms
         return;
     }
     if (place == 0) {
-        timers->places = weir_extend(timers->places, &timers->place_count, &timers->place_capacity,
-                                     (size_t)number + 1, sizeof *timers->places);
+        if (number >= timers->place_count)
+            timers->places = weir_extend(timers->places, &timers->place_count, &timers->place_capacity,
+                                         (size_t)number + 1, sizeof *timers->places);
         place = ++timers->count;
         timers->heap = weir_grow(timers->heap, &timers->capacity, place, sizeof *timers->heap);
     }
