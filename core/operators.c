@@ -2,4 +2,13 @@
 
 #include "core/running_total/running_total.h"
 
-const struct weir_operator_type *const weir_operators[] = {&weir_operator_running_total, NULL};
+const struct weir_operator_type *const weir_operators[] = {
+    /* Totals. */
+    &weir_operator_running_total,
+    /* Rules. */
+    /* Windows and rates. */
+    /* Schemas. */
+    /* Patterns over readings. */
+    /* Patterns that join. */
+    NULL,
+};

@@ -3,7 +3,7 @@
 #include "core/running_total/gaps.h"
 #include "tests/unit/unit.h"
 
-static bool remembers(const struct weir_retry_memory *memory, uint32_t asset, uint64_t id)
+static bool remembers(struct weir_retry_memory *memory, uint32_t asset, uint64_t id)
 {
     return weir_retry_memory_find(memory, (struct weir_retry_key){id, asset}, 0) != WEIR_RETRY_UNKNOWN;
 }
