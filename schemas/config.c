@@ -160,6 +160,7 @@ enum weir_status weir_config_load(const struct weir_config_request *request, str
     const char *first = weir_arena_copy(arena, weir_text_of(request->paths.items[0])).data;
     config->folder = weir_path_is_folder(first) ? first : weir_path_parent(arena, first);
     loader->secrets = request->secrets ? request->secrets : weir_path_join(arena, config->folder, "secrets");
+    loader->schemas = request->schemas ? request->schemas : weir_path_join(arena, config->folder, "schemas");
 
     for (size_t i = 0; i < request->paths.count; i++)
         TRY(read_path(&reading, request->paths.items[i]));

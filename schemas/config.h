@@ -28,6 +28,7 @@ struct weir_catalog {
 struct weir_config_request {
     struct weir_list paths; /* files or folders */
     const char *secrets;    /* NULL: `secrets` beside the first path */
+    const char *schemas;    /* NULL: `schemas` beside the first path */
     /* A replaced connector needs no endpoint document or secret: only its keys and routing are read. */
     bool sources_replaced, sinks_replaced;
     const struct weir_catalog *catalog;

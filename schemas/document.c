@@ -50,7 +50,7 @@ static enum weir_status check_keys_differ(const struct weir_json *value, struct 
     return WEIR_OK;
 }
 
-static enum weir_status refuse_repeated_keys(const struct weir_json *value, struct weir_error *err)
+enum weir_status weir_document_refuse_repeated_keys(const struct weir_json *value, struct weir_error *err)
 {
     struct weir_arena scratch = {0};
     enum weir_status status = check_keys_differ(value, &scratch, err);
@@ -66,7 +66,7 @@ enum weir_status weir_document_read(const char *file, struct weir_text text, str
         TRY(weir_document_read_json(file, weir_without_bom(text), arena, *documents, err));
     else
         TRY(weir_document_read_yaml(file, weir_without_bom(text), arena, *documents, err));
-    return refuse_repeated_keys(*documents, err);
+    return weir_document_refuse_repeated_keys(*documents, err);
 }
 
 static void inherit(struct weir_json *value, const struct weir_json *string)
@@ -84,5 +84,5 @@ enum weir_status weir_document_read_embedded(const struct weir_json *string, con
     if (weir_json_parse(string->text, WEIR_JSON_DEPTH_MAX, arena, value, NULL, err) != WEIR_OK)
         return weir_fail_at(err, string, "in the text of \"%s\": %s", what, err->message);
     inherit(*value, string);
-    return refuse_repeated_keys(*value, err);
+    return weir_document_refuse_repeated_keys(*value, err);
 }

@@ -17,6 +17,7 @@ struct weir_loader {
     struct weir_arena *arena; /* the configuration's */
     struct weir_error *err;
     const char *secrets;
+    const char *schemas;
     size_t bytes_read;
     const struct weir_json *storage; /* as written, once met */
     struct weir_names flows;         /* of struct weir_draft */

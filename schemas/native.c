@@ -1,5 +1,6 @@
 /* weir's own form: `storage`, and `flows` that each run from sources through a line of steps. */
 #include "schemas/loader.h"
+#include "schemas/schema_files.h"
 
 #define STORAGE(field) offsetof(struct weir_storage_config, field)
 
@@ -135,6 +136,7 @@ static enum weir_status add_item(struct weir_loader *loader, struct weir_draft *
     if (role != WEIR_DRAFT_STEP)
         return read_connector(loader, node, &item);
     TRY(weir_substitute(loader, item.options));
+    TRY(weir_schema_embed(loader, &item.options));
     return weir_draft_set_step(loader, node, item.type, item.options);
 }
 

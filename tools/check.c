@@ -3,13 +3,15 @@
 #include "tools/print.h"
 
 struct flags {
-    const char *secrets;
+    const char *secrets, *schemas;
     bool flows_only;
 };
 
 static const struct weir_flag flag_table[] = {
     {"secrets", WEIR_FLAG_TEXT, offsetof(struct flags, secrets), "DIR",
      "Azure's Secrets and ConfigMaps. Default: secrets beside the first CONFIG."},
+    {"schemas", WEIR_FLAG_TEXT, offsetof(struct flags, schemas), "DIR",
+     "The schemas that references name. Default: schemas beside the first CONFIG."},
     {"flows-only", WEIR_FLAG_SWITCH, offsetof(struct flags, flows_only), NULL,
      "Leave out connection settings, so that no endpoint or secret is needed."},
     {0}};
@@ -19,6 +21,7 @@ static enum weir_status run(const void *given, struct weir_list operands, struct
     const struct flags *flags = given;
     struct weir_config_request request = {.paths = operands,
                                           .secrets = flags->secrets,
+                                          .schemas = flags->schemas,
                                           .sources_replaced = flags->flows_only,
                                           .sinks_replaced = flags->flows_only};
     struct weir_config config = {0};

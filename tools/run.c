@@ -9,7 +9,7 @@
 #include "tools/engine/engine.h"
 
 struct flags {
-    const char *data, *secrets, *input, *topic, *output;
+    const char *data, *secrets, *schemas, *input, *topic, *output;
     bool again;
     struct weir_list renames, forgets, keeps;
 };
@@ -19,6 +19,8 @@ static const struct weir_flag flag_table[] = {
      "The store. Default: $WEIR_DATA, else weir-data beside the first CONFIG."},
     {"secrets", WEIR_FLAG_TEXT, offsetof(struct flags, secrets), "DIR",
      "Azure secrets and ConfigMaps. Default: secrets beside the first CONFIG."},
+    {"schemas", WEIR_FLAG_TEXT, offsetof(struct flags, schemas), "DIR",
+     "The schemas that references name. Default: schemas beside the first CONFIG."},
     {"input", WEIR_FLAG_TEXT, offsetof(struct flags, input), "FILE",
      "Read envelopes from FILE (- is stdin) instead of every source, and exit once all is delivered."},
     {"topic", WEIR_FLAG_TEXT, offsetof(struct flags, topic), "TOPIC",
@@ -158,6 +160,7 @@ static enum weir_status run(const void *parsed, struct weir_list operands, struc
     TRY(check_flags(flags, err));
     struct weir_config_request request = {.paths = operands,
                                           .secrets = flags->secrets,
+                                          .schemas = flags->schemas,
                                           .sources_replaced = flags->input != NULL,
                                           .sinks_replaced = flags->output != NULL};
     struct weir_config config = {0};

@@ -15,6 +15,8 @@ static const struct weir_flag flags[] = {
      "Compare outputs, rejects and checkpoints with the stored ones, and fail if any differs."},
     {"config", WEIR_FLAG_LIST, FIELD(configs), "CONFIG",
      "Use this configuration instead of the logged ones. May be repeated."},
+    {"schemas", WEIR_FLAG_TEXT, FIELD(schemas), "DIR",
+     "With --config: its schemas. Default: schemas beside the first CONFIG."},
     {"diff", WEIR_FLAG_SWITCH, FIELD(diff), NULL, "With --config: print only what would change."},
     {"json", WEIR_FLAG_SWITCH, FIELD(json), NULL, "Print the result of --diff or --verify as JSON Lines."},
     {"rename", WEIR_FLAG_LIST, FIELD(renames), "OLD=NEW",
@@ -79,7 +81,7 @@ static enum weir_status run(const void *parsed, struct weir_list operands, struc
 
     struct weir_config config = {0};
     struct weir_config_request request = {
-        .paths = given->configs, .sources_replaced = true, .sinks_replaced = true};
+        .paths = given->configs, .schemas = given->schemas, .sources_replaced = true, .sinks_replaced = true};
     enum weir_status status = weir_cli_load_config(request, &config, err);
     replay.plan = config.plan;
     if (status == WEIR_OK)

@@ -6,7 +6,7 @@
 #include "tools/replay/names.h"
 
 struct weir_replay_flags {
-    const char *data, *from, *to;
+    const char *data, *from, *to, *schemas;
     struct weir_list configs, renames, forgotten;
     bool verify, diff, json;
 };
