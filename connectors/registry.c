@@ -1,17 +1,20 @@
 #include "connectors/registry.h"
 
 #include "connectors/file/file.h"
+#include "connectors/kafka/kafka.h"
 #include "connectors/mqtt/mqtt.h"
 
 static const struct weir_component *const sources[] = {
     &weir_source_mqtt.component,
     &weir_source_file.component,
+    &weir_source_kafka.component,
     NULL,
 };
 
 static const struct weir_component *const sinks[] = {
     &weir_sink_mqtt.component,
     &weir_sink_file.component,
+    &weir_sink_kafka.component,
     NULL,
 };
 

@@ -153,6 +153,14 @@ static void advise_on_filter(struct adviser *adviser, const struct weir_json *fi
                          weir_quoted_value(adviser->loader->arena, filter));
 }
 
+static void advise_on_branch(struct weir_loader *loader, const struct weir_draft_node *branch)
+{
+    if (branch->to.count == 0 || branch->otherwise.count == 0)
+        weir_loader_warn(loader, branch->name,
+                         "nothing follows the %s port of branch \"%.*s\", so those messages are dropped",
+                         branch->to.count == 0 ? "true" : "false", WEIR_TEXT_ARG(branch->name->text));
+}
+
 static void take_advice(void *loader, const struct weir_json *at, struct weir_text advice)
 {
     weir_loader_warn(loader, at, "%.*s", WEIR_TEXT_ARG(advice));
@@ -168,6 +176,8 @@ void weir_advise(struct weir_loader *loader)
             const struct weir_draft_node *node = &adviser.draft->nodes[i];
             if (node->role == WEIR_DRAFT_SINK) {
                 advise_on_sink(&adviser, node);
+            } else if (node->role == WEIR_DRAFT_STEP && strcmp(node->component->name, "branch") == 0) {
+                advise_on_branch(loader, node);
             } else if (node->role == WEIR_DRAFT_STEP && strcmp(node->component->name, "runningTotal") == 0) {
                 advise_on_filter(&adviser, weir_json_get(node->options, "readings"), "readings");
                 advise_on_filter(&adviser, weir_json_get(node->options, "resets"), "resets");

@@ -14,13 +14,13 @@ struct weir_azure_kind {
     const char *collection; /* how a resource manager's `type` ends */
     const char *marker;     /* a field that only this kind's body has */
     enum use use;
-    /* For a flow. NULL if weir does not run it. */
+    /* For a flow. */
     enum weir_status (*read)(struct weir_loader *loader, const struct weir_azure_resource *resource);
 };
 
 static const struct weir_azure_kind kinds[] = {
     {"DataflowGraph", "dataflowGraphs", "nodes", USE_FLOW, weir_azure_read_graph},
-    {"Dataflow", "dataflows", "operations", USE_FLOW, NULL},
+    {"Dataflow", "dataflows", "operations", USE_FLOW, weir_azure_read_dataflow},
     {"DataflowEndpoint", "dataflowEndpoints", "endpointType", USE_ENDPOINT, NULL},
     {"DataflowProfile", "dataflowProfiles", "instanceCount", USE_NONE, NULL},
     {"RegistryEndpoint", "registryEndpoints", NULL, USE_NONE, NULL},
@@ -71,16 +71,14 @@ static enum weir_status find_kind(struct weir_loader *loader, const struct weir_
     for (size_t i = 0; i < WEIR_COUNT(kinds) && resource->kind == NULL; i++)
         if (weir_text_is_like(word, kinds[i].name) || weir_text_is_like(word, kinds[i].collection))
             resource->kind = &kinds[i];
-    if (resource->kind != NULL && (resource->kind->use != USE_FLOW || resource->kind->read != NULL))
+    if (resource->kind != NULL)
         return WEIR_OK;
 
-    static const char reads[] = "DataflowGraph, DataflowEndpoint";
-    if (resource->kind != NULL)
-        return weir_fail_at(loader->err, label ? label : document,
-                            "weir does not run the resource %s; it reads: %s", resource->kind->name, reads);
+    static const char reads[] = "Dataflow, DataflowGraph, DataflowEndpoint";
     if (label == NULL)
         return weir_fail_at(loader->err, document,
-                            "this resource has no \"kind\", \"nodes\" or \"endpointType\" to say what it is");
+                            "this resource has no \"kind\", \"operations\", \"nodes\" or \"endpointType\" to "
+                            "say what it is");
     if (weir_text_is(word, "Secret") || weir_text_is(word, "ConfigMap"))
         return weir_fail_at(loader->err, label,
                             "weir does not read a %.*s manifest; make it a folder in %s, with a file a key",
@@ -168,7 +166,8 @@ enum weir_status weir_azure_read_flows(struct weir_loader *loader, const struct 
     }
     for (size_t i = 0; i < flows->count; i++) {
         const struct weir_azure_resource *flow = flows->entries[i].item;
-        TRY(weir_substitute(loader, flow->body));
+        /* An artifact's configuration is substituted once its JSON is parsed. */
+        TRY(weir_substitute_logged(loader, flow->body, "configuration"));
         TRY(flow->kind->read(loader, flow));
     }
     return WEIR_OK;

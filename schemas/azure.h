@@ -45,6 +45,9 @@ enum weir_azure_unknown {
 
 const struct weir_json *weir_azure_get(const struct weir_json *object, const char *key);
 
+/* The same, but an empty field counts. */
+const struct weir_json *weir_azure_written(const struct weir_json *object, const char *key);
+
 /* Checks an object, which may be NULL, and gives its fields as the table spells them, with the defaults. */
 enum weir_status weir_azure_fields(struct weir_loader *loader, const struct weir_json *written,
                                    const struct weir_option *table, enum weir_azure_unknown unknown,
@@ -58,12 +61,47 @@ enum weir_status weir_azure_require(struct weir_loader *loader, const struct wei
 /* Whether a field's text is exactly `text`. */
 bool weir_azure_is(const struct weir_json *fields, const char *key, const char *text);
 
-/* azure_graph.c */
-enum weir_status weir_azure_read_graph(struct weir_loader *loader, const struct weir_azure_resource *graph);
+/* azure_dataflow.c, azure_graph.c */
+enum weir_status weir_azure_read_dataflow(struct weir_loader *loader, const struct weir_azure_resource *flow);
+enum weir_status weir_azure_read_graph(struct weir_loader *loader,
+                                       const struct weir_azure_resource *resource);
+
+/* azure_ends.c */
+
+extern const char *const weir_azure_formats[]; /* of output */
+
+enum weir_status weir_azure_set_source(struct weir_loader *loader, struct weir_draft_node *node,
+                                       const struct weir_json *reference, const struct weir_json *topics);
+
+/* `output` has a `serializationFormat` and may have a `schemaRef`. For a table, `*fit` gets the options of
+ * the step that must come before the destination; otherwise it is NULL. */
+enum weir_status weir_azure_set_destination(struct weir_loader *loader, struct weir_draft_node *node,
+                                            const struct weir_json *fields, const struct weir_json *output,
+                                            struct weir_json **fit);
 
 /* azure_artifact.c: makes `node` the step that a Graph node's `artifact` and `configuration` stand for. */
 enum weir_status weir_azure_set_step(struct weir_loader *loader, struct weir_draft_node *node,
-                                     const struct weir_json *artifact, const struct weir_json *configuration);
+                                     const struct weir_json *artifact, const struct weir_json *configuration,
+                                     bool *validates);
+
+/* azure_rules.c */
+
+/* The rules under `key`, "map" or "filter", as the native steps take them. There may be none. */
+enum weir_status weir_azure_rules(struct weir_loader *loader, const struct weir_json *fields, const char *key,
+                                  const struct weir_json **rules);
+
+/* Likewise copies `datasets`, if there are any, from `fields` to `options`. */
+enum weir_status weir_azure_set_datasets(struct weir_loader *loader, const struct weir_json *fields,
+                                         struct weir_json *options);
+
+/* For these, `configuration` is an object of the node's keys, their JSON parsed. */
+bool weir_azure_validates(const struct weir_json *configuration);
+enum weir_status weir_azure_map(struct weir_loader *loader, const struct weir_json *configuration,
+                                struct weir_json *options);
+enum weir_status weir_azure_filter(struct weir_loader *loader, const struct weir_json *configuration,
+                                   struct weir_json *options);
+enum weir_status weir_azure_branch(struct weir_loader *loader, const struct weir_json *configuration,
+                                   struct weir_json *options);
 
 /* azure_pattern.c: `configuration` is an object of the node's keys, their JSON parsed. */
 enum weir_status weir_azure_running_total(struct weir_loader *loader, const struct weir_json *configuration,

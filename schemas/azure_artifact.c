@@ -2,6 +2,8 @@
 #include "schemas/azure.h"
 #include "schemas/document.h"
 
+static const struct weir_option no_keys[] = {{0}};
+static const struct weir_option rules_keys[] = {{.name = "rules"}, {0}};
 static const struct weir_option pattern_keys[] = {{.name = "settings"}, {0}};
 
 static const struct artifact {
@@ -10,6 +12,10 @@ static const struct artifact {
     enum weir_status (*translate)(struct weir_loader *loader, const struct weir_json *configuration,
                                   struct weir_json *options);
 } artifacts[] = {
+    {"graph-dataflow-map", "map", rules_keys, weir_azure_map},
+    {"graph-dataflow-filter", "drop", rules_keys, weir_azure_filter},
+    {"graph-dataflow-branch", "branch", rules_keys, weir_azure_branch},
+    {"graph-dataflow-concatenate", "concatenate", no_keys, NULL},
     {"graph-running-total", "runningTotal", pattern_keys, weir_azure_running_total},
 };
 
@@ -42,7 +48,24 @@ static enum weir_status find_artifact(struct weir_loader *loader, const struct w
                         weir_quoted_value(loader->arena, shown), known);
 }
 
-/* Azure wants the value as a string that holds JSON. One that is written out as an object means the same. */
+/* Azure wants the value as a string that holds JSON. One that is written out as an object means the same.
+ * Where it can be, it is parsed first, so that substituted text stays inside its string. */
+static enum weir_status read_value(struct weir_loader *loader, const char *key,
+                                   const struct weir_json **value)
+{
+    struct weir_json *parsed;
+    if ((*value)->type != WEIR_JSON_STRING)
+        return weir_substitute_logged(loader, *value, NULL);
+    if (weir_document_read_embedded(*value, key, loader->arena, &parsed, loader->err) == WEIR_OK) {
+        TRY(weir_substitute_logged(loader, parsed, NULL));
+    } else {
+        TRY(weir_substitute_logged(loader, *value, NULL));
+        TRY(weir_document_read_embedded(*value, key, loader->arena, &parsed, loader->err));
+    }
+    *value = parsed;
+    return WEIR_OK;
+}
+
 static enum weir_status read_entry(struct weir_loader *loader, const struct weir_json *written,
                                    const struct artifact *artifact, struct weir_json *configuration)
 {
@@ -51,12 +74,7 @@ static enum weir_status read_entry(struct weir_loader *loader, const struct weir
     const struct weir_json *key = weir_json_get(fields, "key"), *value = weir_json_get(fields, "value");
     struct weir_json *member = weir_json_append(loader->arena, configuration, key->text, key);
     TRY(weir_options_check_keys(artifact->keys, configuration, loader->err));
-    if (value->type == WEIR_JSON_STRING) {
-        struct weir_json *parsed;
-        TRY(weir_document_read_embedded(value, weir_arena_copy(loader->arena, key->text).data, loader->arena,
-                                        &parsed, loader->err));
-        value = parsed;
-    }
+    TRY(read_value(loader, weir_arena_copy(loader->arena, key->text).data, &value));
     *member = *value;
     member->key = key->text;
     member->next = NULL;
@@ -64,7 +82,8 @@ static enum weir_status read_entry(struct weir_loader *loader, const struct weir
 }
 
 enum weir_status weir_azure_set_step(struct weir_loader *loader, struct weir_draft_node *node,
-                                     const struct weir_json *artifact, const struct weir_json *configuration)
+                                     const struct weir_json *artifact, const struct weir_json *configuration,
+                                     bool *validates)
 {
     const struct artifact *found;
     TRY(find_artifact(loader, artifact, &found));
@@ -73,7 +92,9 @@ enum weir_status weir_azure_set_step(struct weir_loader *loader, struct weir_dra
         WEIR_JSON_EACH (entry, configuration)
             TRY(read_entry(loader, entry, found, entries));
     struct weir_json *options = weir_loader_object(loader, artifact);
-    TRY(found->translate(loader, entries, options));
+    if (found->translate != NULL)
+        TRY(found->translate(loader, entries, options));
+    *validates = weir_azure_validates(entries);
     const struct weir_component *type;
     TRY(weir_draft_find_type(loader, WEIR_DRAFT_STEP,
                              weir_loader_value(loader, WEIR_JSON_STRING, weir_text_of(found->step), artifact),

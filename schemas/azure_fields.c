@@ -16,6 +16,15 @@ const struct weir_json *weir_azure_get(const struct weir_json *object, const cha
     return NULL;
 }
 
+const struct weir_json *weir_azure_written(const struct weir_json *object, const char *key)
+{
+    if (object != NULL && object->type == WEIR_JSON_OBJECT)
+        WEIR_JSON_EACH (member, object)
+            if (weir_text_is_like(member->key, key))
+                return member;
+    return NULL;
+}
+
 static const char *find_spelling(const struct weir_option *table, struct weir_text key)
 {
     for (; table->name != NULL; table++)

@@ -127,7 +127,7 @@ static enum weir_status make_plan(struct weir_loader *loader)
     struct weir_config *config = loader->config;
     if (loader->flows.count == 0)
         return weir_fail(loader->err, WEIR_CONFIG,
-                         "%s: there are no flows; add \"flows:\" or a DataflowGraph resource",
+                         "%s: there are no flows; add \"flows:\" or a Dataflow or DataflowGraph resource",
                          loader->request->paths.items[0]);
     const struct weir_named *repeat = weir_names_sort(&loader->flows);
     if (repeat != NULL) {
@@ -166,6 +166,7 @@ enum weir_status weir_config_load(const struct weir_config_request *request, str
         TRY(read_path(&reading, request->paths.items[i]));
     TRY(weir_options_parse(weir_storage_options, loader->storage, arena, &config->storage, err));
     TRY(weir_azure_read_flows(loader, &reading.azure_flows));
+    TRY(weir_refuse_logged_secrets(loader));
     TRY(make_plan(loader));
     weir_advise(loader);
     return WEIR_OK;

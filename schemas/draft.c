@@ -1,5 +1,4 @@
 /* A flow on its way into the plan, whatever format it was written in. */
-#include "core/operator.h"
 #include "schemas/loader.h"
 
 enum {
@@ -79,6 +78,11 @@ enum weir_status weir_draft_find_type(struct weir_loader *loader, enum weir_draf
     return weir_fail_at(loader->err, type, "weir has no %s %s; it has: %s", what, quoted, known);
 }
 
+const struct weir_operator_type *weir_draft_operator(const struct weir_component *step)
+{
+    return (const struct weir_operator_type *)step; /* its first member */
+}
+
 enum weir_status weir_draft_open(struct weir_loader *loader, const struct weir_json *name,
                                  struct weir_draft **draft)
 {
@@ -99,15 +103,38 @@ enum weir_status weir_draft_add(struct weir_loader *loader, struct weir_draft *d
                             WEIR_FLOW_NODES_MAX);
     draft->nodes = weir_arena_push(loader->arena, draft->nodes, draft->node_count, sizeof **node);
     *node = &draft->nodes[draft->node_count++];
-    **node = (struct weir_draft_node){.role = role, .name = name, .to = weir_loader_array(loader, name)};
+    **node = (struct weir_draft_node){.role = role, .name = name};
     return WEIR_OK;
 }
 
-void weir_draft_connect(struct weir_loader *loader, struct weir_draft_node *from, size_t to,
-                        const struct weir_json *at)
+void weir_draft_connect(struct weir_loader *loader, struct weir_draft_port *from, size_t to)
 {
-    struct weir_text index = weir_arena_format(loader->arena, "%zu", to);
-    weir_loader_set(loader, from->to, NULL, weir_loader_value(loader, WEIR_JSON_NUMBER, index, at));
+    from->nodes = weir_arena_push(loader->arena, from->nodes, from->count, sizeof *from->nodes);
+    from->nodes[from->count++] = to;
+}
+
+static bool has_step(const struct weir_draft *draft, struct weir_text name)
+{
+    for (size_t i = 0; i < draft->node_count; i++)
+        if (draft->nodes[i].role == WEIR_DRAFT_STEP && weir_text_equal(draft->nodes[i].name->text, name))
+            return true;
+    return false;
+}
+
+enum weir_status weir_draft_add_step(struct weir_loader *loader, struct weir_draft *draft,
+                                     struct weir_text name, const char *type, const struct weir_json *options)
+{
+    struct weir_json *own = weir_loader_value(loader, WEIR_JSON_STRING, name, options);
+    own->concealed = false;
+    for (unsigned number = 2; has_step(draft, own->text); number++)
+        own->text = weir_arena_format(loader->arena, "%.*s-%u", WEIR_TEXT_ARG(name), number);
+    const struct weir_component *component;
+    struct weir_draft_node *node;
+    TRY(weir_draft_find_type(loader, WEIR_DRAFT_STEP,
+                             weir_loader_value(loader, WEIR_JSON_STRING, weir_text_of(type), own),
+                             &component));
+    TRY(weir_draft_add(loader, draft, WEIR_DRAFT_STEP, own, &node));
+    return weir_draft_set_step(loader, node, component, options);
 }
 
 enum weir_status weir_draft_set_step(struct weir_loader *loader, struct weir_draft_node *node,
@@ -127,10 +154,28 @@ enum weir_status weir_draft_set_connector(struct weir_loader *loader, struct wei
     node->component = type;
     node->config = config;
     node->url = weir_json_string(weir_json_get(options, "url"));
+    for (const struct weir_option *option = type->options; option->name != NULL; option++) {
+        const struct weir_json *value = weir_json_get(options, option->name);
+        if (option->secret && value != NULL)
+            weir_names_add(&loader->passwords, value->text, value, loader->arena);
+    }
     return WEIR_OK;
 }
 
-static const struct weir_json *plan_node(struct weir_loader *loader, const struct weir_draft_node *node)
+/* NULL if it leads nowhere. `positions` has each node's index in the plan. */
+static const struct weir_json *plan_port(struct weir_loader *loader, const struct weir_draft_port *port,
+                                         const size_t *positions, const struct weir_json *at)
+{
+    struct weir_json *list = port->count ? weir_loader_array(loader, at) : NULL;
+    for (size_t i = 0; i < port->count; i++) {
+        struct weir_text index = weir_arena_format(loader->arena, "%zu", positions[port->nodes[i]]);
+        weir_loader_set(loader, list, NULL, weir_loader_value(loader, WEIR_JSON_NUMBER, index, at));
+    }
+    return list;
+}
+
+static const struct weir_json *plan_node(struct weir_loader *loader, const struct weir_draft_node *node,
+                                         const size_t *positions)
 {
     static const char *const roles[] = {
         [WEIR_DRAFT_SOURCE] = "source", [WEIR_DRAFT_STEP] = "step", [WEIR_DRAFT_SINK] = "sink"};
@@ -140,8 +185,11 @@ static const struct weir_json *plan_node(struct weir_loader *loader, const struc
     if (node->role == WEIR_DRAFT_STEP)
         weir_loader_set_text(loader, planned, "type", node->component->name, node->name);
     weir_loader_set(loader, planned, "options", node->options);
-    if (node->to->count > 0)
-        weir_loader_set(loader, planned, "to", node->to);
+    weir_loader_set(loader, planned, "to", plan_port(loader, &node->to, positions, node->name));
+    weir_loader_set(loader, planned, "otherwise", plan_port(loader, &node->otherwise, positions, node->name));
+    if (node->takes_rejects)
+        weir_loader_set(loader, planned, "rejects",
+                        weir_loader_value(loader, WEIR_JSON_TRUE, WEIR_TEXT(""), node->name));
     return planned;
 }
 
@@ -149,8 +197,17 @@ const struct weir_json *weir_draft_plan(struct weir_loader *loader, const struct
 {
     struct weir_json *flow = weir_loader_object(loader, draft->name);
     struct weir_json *nodes = weir_loader_array(loader, draft->name);
-    for (size_t i = 0; i < draft->node_count; i++)
-        weir_loader_set(loader, nodes, NULL, plan_node(loader, &draft->nodes[i]));
+    size_t order[WEIR_FLOW_NODES_MAX], positions[WEIR_FLOW_NODES_MAX], count = 0;
+    for (enum weir_draft_role role = WEIR_DRAFT_SOURCE; role <= WEIR_DRAFT_SINK; role++) {
+        for (size_t i = 0; i < draft->node_count; i++) {
+            if (draft->nodes[i].role == role) {
+                positions[i] = count;
+                order[count++] = i;
+            }
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        weir_loader_set(loader, nodes, NULL, plan_node(loader, &draft->nodes[order[i]], positions));
     enum weir_json_type enabled = draft->enabled ? WEIR_JSON_TRUE : WEIR_JSON_FALSE;
     weir_loader_set(loader, flow, "name", draft->name);
     weir_loader_set(loader, flow, "enabled", weir_loader_value(loader, enabled, WEIR_TEXT(""), draft->name));

@@ -3,6 +3,7 @@
 #ifndef WEIR_SCHEMAS_LOADER_H
 #define WEIR_SCHEMAS_LOADER_H
 
+#include "core/operator.h"
 #include "schemas/config.h"
 #include "schemas/names.h"
 
@@ -21,6 +22,8 @@ struct weir_loader {
     size_t bytes_read;
     const struct weir_json *storage; /* as written, once met */
     struct weir_names flows;         /* of struct weir_draft */
+    struct weir_names logged;        /* of the strings with logged references, by what those gave */
+    struct weir_names passwords;     /* of the connectors' secret options, by value */
     struct weir_names endpoints;     /* of struct weir_azure_resource */
 };
 
@@ -30,13 +33,20 @@ enum weir_draft_role {
     WEIR_DRAFT_SINK,
 };
 
+/* Indexes into a draft's nodes. */
+struct weir_draft_port {
+    size_t *nodes;
+    size_t count;
+};
+
 struct weir_draft_node {
     enum weir_draft_role role;
     const struct weir_json *name; /* a string, whose place is the node's */
     /* A step's type, or a connector's unless it is replaced. */
     const struct weir_component *component;
     const struct weir_json *options; /* those that go into the plan */
-    struct weir_json *to;
+    struct weir_draft_port to, otherwise;
+    bool takes_rejects;
     const void *config;   /* a connector's, unless it is replaced */
     struct weir_text url; /* likewise, if it has one */
 };
@@ -82,6 +92,14 @@ enum weir_status weir_loader_validate(struct weir_loader *loader, const struct w
 /* substitute.c: replaces ${env:NAME} and ${file:PATH} in every string of a value, in place. */
 enum weir_status weir_substitute(struct weir_loader *loader, const struct weir_json *value);
 
+/* The same for a value that goes into the log, where a reference to a secret is refused. Members called
+ * `except`, unless it is NULL, are left as they are. */
+enum weir_status weir_substitute_logged(struct weir_loader *loader, const struct weir_json *value,
+                                        const char *except);
+
+/* Once all flows are read: refuses a logged reference that gave what a connector has as a secret. */
+enum weir_status weir_refuse_logged_secrets(struct weir_loader *loader);
+
 /* draft.c */
 
 /* `what` is "flow", "step" and so on. */
@@ -93,14 +111,20 @@ bool weir_draft_is_replaced(const struct weir_loader *loader, enum weir_draft_ro
 enum weir_status weir_draft_find_type(struct weir_loader *loader, enum weir_draft_role role,
                                       const struct weir_json *type, const struct weir_component **component);
 
+const struct weir_operator_type *weir_draft_operator(const struct weir_component *step);
+
 enum weir_status weir_draft_open(struct weir_loader *loader, const struct weir_json *name,
                                  struct weir_draft **draft);
 /* `*node` is valid until the next node is added. */
 enum weir_status weir_draft_add(struct weir_loader *loader, struct weir_draft *draft,
                                 enum weir_draft_role role, const struct weir_json *name,
                                 struct weir_draft_node **node);
-void weir_draft_connect(struct weir_loader *loader, struct weir_draft_node *from, size_t to,
-                        const struct weir_json *at);
+void weir_draft_connect(struct weir_loader *loader, struct weir_draft_port *from, size_t to);
+
+/* Adds a step that the user has not written as one. It is numbered if `name` is taken. */
+enum weir_status weir_draft_add_step(struct weir_loader *loader, struct weir_draft *draft,
+                                     struct weir_text name, const char *type,
+                                     const struct weir_json *options);
 
 /* Each takes native options, already substituted. */
 enum weir_status weir_draft_set_step(struct weir_loader *loader, struct weir_draft_node *node,
@@ -108,8 +132,12 @@ enum weir_status weir_draft_set_step(struct weir_loader *loader, struct weir_dra
 enum weir_status weir_draft_set_connector(struct weir_loader *loader, struct weir_draft_node *node,
                                           const struct weir_component *type, const struct weir_json *options);
 
-/* The flow as core/plan.h has it. */
+/* The flow as core/plan.h has it: sources, then steps, then sinks, however they were written. */
 const struct weir_json *weir_draft_plan(struct weir_loader *loader, const struct weir_draft *draft);
+
+/* headers.c: adds a destination's `headers`, which may be NULL, to its routing. */
+enum weir_status weir_headers_read(struct weir_loader *loader, const struct weir_json *written,
+                                   struct weir_json *routing);
 
 /* native.c */
 enum weir_status weir_native_read(struct weir_loader *loader, const struct weir_json *document);

@@ -127,25 +127,23 @@ static const struct row {
     {FLOW(IN, "", OUT ", " OUT), ":5:36: ", "give this one a \"name\""},
     {FLOW("{name: a, mqtt: {name: b}}", "", OUT), ":3:27: ", "\"name\" is given twice"},
     {FLOW(IN, "", "mqtt: {url: u, topic: a/+}"), ":5:23: ", "+"},
-    {FLOW(IN, "runningTotal: {readings: a, newAssets: '${env:SECRET}'}", OUT), ":4:39: ", "newAssets"},
+    {FLOW(IN, "runningTotal: {readings: a, newAssets: '${env:WORD}'}", OUT), ":4:39: ", "newAssets"},
     {SOURCE("pasword: hunter2"), ":3:25: ", "did you mean \"password\"?"},
     {SOURCE("password:hunter2"), ":3:25: ", "a colon and a space"},
     {SOURCE("qos: '${env:SECRET}'"), ":3:25: ", "\"qos\" must be"},
-    {SOURCE("topics: '${env:SECRET}/#/x'"), ":3:25: ", "#"},
+    {SOURCE("topics: '${env:WORD}/#/x'"), ":3:25: ", "#"},
     {SOURCE("password: '${env:UNSET}'"), ":3:25: ", "\"UNSET\" is not set"},
     {SOURCE("password: '${env:UNSET:-hunter2}'"), ":3:25: ", "no default"},
     {SOURCE("password: 'hunter2${env:X'"), ":3:25: ", "closing brace"},
     {SOURCE("password: '${file:absent}'"), ":3:25: ", "cannot read absent: No such file"},
 
-    {"kind: Dataflow\nspec: {}", ":1:1: ", "does not run the resource Dataflow"},
-    {"operations: [{}]", ":1:1: ", "does not run the resource Dataflow"},
     {"kind: Secret\nstringData: {a: hunter2}", ":1:1: ", "make it a folder"},
     {"kind: Pod", ":1:1: ", "does not read the resource \"Pod\""},
     {"kind: DataflowGraph\napiVersion: v1\nspec: {}", ":2:1: ", "connectivity.iotoperations.azure.com/"},
     {"kind: DataflowGraph\nspek: {}", ":2:1: ", "did you mean \"spec\"?"},
     {"nodes: []", ":1:1: ", "\"nodes\" is required"},
-    {WITH_STEP("artifact: 'a/graph-dataflow-map:1.0.0'"),
-     ":3:46: ", "weir does not run the artifact \"graph-dataflow-map\"; it runs: graph-running-total"},
+    {WITH_STEP("artifact: 'a/temperature:1.0.0'"),
+     ":3:46: ", "weir does not run the artifact \"temperature\"; it runs: graph-dataflow-map"},
     {WITH_STEP("artifact: graph-running-total, configuraton: [a]"), ":3:77: ", "\"configuration\"?"},
     {WITH_STEP("artifact: graph-running-total, configuration: [{key: rules, value: '{}'}]"),
      ":3:94: ", "\"rules\""},
@@ -171,7 +169,8 @@ static const struct row {
     {WITH_DESTINATION("endpointRef: factory, dataDestination: out"),
      ":4:58: ", "no DataflowEndpoint \"factory\""},
     {WITH_DESTINATION("endpointRef: default, dataDestination: out"), ":4:58: ", "write default.yaml"},
-    {WITH_ENDPOINT("endpointType: Kafka, kafkaSettings: {}"), ":7:54: ", "endpointType \"Kafka\""},
+    {WITH_ENDPOINT("endpointType: Kafka, kafkaSettings: {consumerGroupId: g}"),
+     ":7:54: ", "endpointType \"Kafka\""},
     {WITH_ENDPOINT(MQTT("host: h")), ":7:74: ", "\"authentication\" is required"},
     {WITH_ENDPOINT(MQTT("hots: h")), ":7:89: ", "did you mean \"host\"?"},
     {WITH_ENDPOINT(MQTT("host: 'mqtt://me:hunter2@h'")), ":7:89: ", "NAME:PORT"},
@@ -325,7 +324,7 @@ static int enter_folder(void **state)
     write_file("secrets/trust/a.crt", "-----BEGIN CERTIFICATE-----a");
     write_file("secrets/trust/b", "-----BEGIN CERTIFICATE-----b");
     write_file("secrets/trust/notes", "not a certificate");
-    return setenv("SECRET", "hunter2", 1) || unsetenv("UNSET");
+    return setenv("SECRET", "hunter2", 1) || setenv("WORD", "hunter2", 1) || unsetenv("UNSET");
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *position)

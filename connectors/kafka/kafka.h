@@ -1,0 +1,10 @@
+#ifndef WEIR_CONNECTORS_KAFKA_KAFKA_H
+#define WEIR_CONNECTORS_KAFKA_KAFKA_H
+
+#include "connectors/sink.h"
+#include "connectors/source.h"
+
+extern const struct weir_source_type weir_source_kafka;
+extern const struct weir_sink_type weir_sink_kafka;
+
+#endif

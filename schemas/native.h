@@ -1,0 +1,34 @@
+/* What the parts of weir's own form share. */
+#ifndef WEIR_SCHEMAS_NATIVE_H
+#define WEIR_SCHEMAS_NATIVE_H
+
+#include "schemas/loader.h"
+
+/* One `type: {options}` of a list. All but the type and the options may be NULL. */
+struct weir_native_item {
+    enum weir_draft_role role;
+    const struct weir_component *type;
+    const struct weir_json *written, *options;
+    const struct weir_json *name, *to, *otherwise, *headers;
+    bool takes_rejects;
+};
+
+/* In the order of the flow's nodes: sources, steps, destinations, and destinations of rejects. */
+struct weir_native_items {
+    struct weir_native_item *all;
+    size_t count;
+};
+
+/* native_item.c */
+
+/* Fills in an item whose `role` and `written` are set. Shorthands are written out. */
+enum weir_status weir_native_read_item(struct weir_loader *loader, struct weir_native_item *item);
+
+/* native_wiring.c */
+
+/* Names the items that have no name, and refuses a name that is taken. */
+enum weir_status weir_native_name_items(struct weir_loader *loader, struct weir_native_items items);
+enum weir_status weir_native_connect(struct weir_loader *loader, struct weir_native_items items,
+                                     struct weir_draft *draft);
+
+#endif
