@@ -107,6 +107,10 @@ enum weir_status weir_azure_branch(struct weir_loader *loader, const struct weir
 enum weir_status weir_azure_running_total(struct weir_loader *loader, const struct weir_json *configuration,
                                           struct weir_json *options);
 
+/* azure_throttle.c and azure_window.c: likewise. */
+enum weir_status weir_azure_throttle(struct weir_loader *loader, const struct weir_json *configuration,
+                                     struct weir_json *options);
+
 /* azure_endpoint.c */
 
 /* Gives `node`, whose routing is set, the endpoint that `reference` names, unless it is replaced. */
