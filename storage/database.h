@@ -91,6 +91,9 @@ enum weir_status weir_txn_write_manifest(struct weir_txn *txn, const struct weir
 /* All but `file`. */
 enum weir_status weir_txn_usage(struct weir_txn *txn, struct weir_store_usage *usage, struct weir_error *err);
 
+/* A commit to a file that was deleted or replaced succeeds, but the next start would not find it. */
+enum weir_status weir_store_check_in_place(const struct weir_store *store, struct weir_error *err);
+
 /* For the writer: after a failed commit LMDB may refuse all further work, and the map may need to grow. */
 enum weir_status weir_store_reopen(struct weir_store *store, struct weir_error *err);
 

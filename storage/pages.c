@@ -83,7 +83,12 @@ static enum weir_status hold_snapshot(void *context, struct weir_error *err)
     struct weir_pages *pages = holding->pages;
     TRY(weir_database_status(mdb_env_create(&pages->env), err));
     mdb_env_set_mapsize(pages->env, pages->file_bytes + WEIR_MAP_SPARE_BYTES);
-    TRY(weir_database_status(mdb_env_open(pages->env, holding->folder, MDB_RDONLY | MDB_NOTLS, 0600), err));
+    int code = mdb_env_open(pages->env, holding->folder, MDB_RDONLY | MDB_NOTLS, 0600);
+    if (code == EACCES) /* the data file is open already */
+        return weir_fail(
+            err, WEIR_FAILED,
+            "no permission to write lock.mdb, which a reader needs too; check its owner and mode");
+    TRY(weir_database_status(code, err));
     return weir_database_status(mdb_txn_begin(pages->env, NULL, MDB_RDONLY, &pages->reader), err);
 }
 

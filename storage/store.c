@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "core/memory.h"
@@ -15,6 +16,7 @@
 #include "storage/watermark.h"
 
 #define NEW_FILE "new.mdb"
+#define LOCK_FILE "lock.mdb"
 
 struct weir_id weir_id_random(void)
 {
@@ -47,7 +49,7 @@ bool weir_store_owns(const char *folder, const char *path)
                       ? ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino
                       : strncmp(path, folder, strlen(folder)) == 0 && name == path + strlen(folder) + 1;
     return inside && (strcmp(name, WEIR_DATA_FILE) == 0 || strcmp(name, WEIR_WATERMARK_FILE) == 0 ||
-                      strcmp(name, "lock.mdb") == 0);
+                      strcmp(name, LOCK_FILE) == 0);
 }
 
 bool weir_store_was_created(const struct weir_store *store)
@@ -133,6 +135,29 @@ static enum weir_status open_database(struct weir_store *store, struct weir_erro
     return WEIR_OK;
 }
 
+static bool is_denied(const struct weir_store *store, const char *name, int use)
+{
+    return faccessat(store->folder_fd, name, use, 0) != 0 && errno == EACCES;
+}
+
+/* LMDB would not say which file. And a watermark that cannot be written would fall behind unnoticed. */
+static enum weir_status check_permissions(const struct weir_store *store, struct weir_error *err)
+{
+    struct statvfs disk; /* on a read-only disk, LMDB reads without its lock file */
+    if (fstatvfs(store->folder_fd, &disk) == 0 && (disk.f_flag & ST_RDONLY))
+        return WEIR_OK;
+    const char *const names[] = {WEIR_DATA_FILE, WEIR_WATERMARK_FILE, LOCK_FILE};
+    for (size_t i = 0; i < WEIR_COUNT(names); i++) {
+        bool writes = store->writable || strcmp(names[i], LOCK_FILE) == 0;
+        if (is_denied(store, names[i], writes ? R_OK | W_OK : R_OK) ||
+            (writes && !has_file(store->folder, names[i]) && is_denied(store, ".", W_OK)))
+            return weir_fail(err, WEIR_FAILED, "no permission to %s %s%s; check its owner and mode",
+                             writes ? "write" : "read", names[i],
+                             writes && !store->writable ? ", which a reader needs too" : "");
+    }
+    return WEIR_OK;
+}
+
 static enum weir_status open_store(struct weir_store *store, enum weir_store_mode mode,
                                    struct weir_error *err)
 {
@@ -147,6 +172,7 @@ static enum weir_status open_store(struct weir_store *store, enum weir_store_mod
         return errno == EWOULDBLOCK
                    ? weir_fail(err, WEIR_BUSY, "the store is in use: another weir is writing it")
                    : fail_system(err, "lock the folder");
+    TRY(check_permissions(store, err));
     if (!weir_store_exists(store->folder) && mode == WEIR_STORE_CREATE)
         TRY(create(store, err));
     return open_database(store, err);
@@ -168,6 +194,22 @@ enum weir_status weir_store_open(const char *folder, enum weir_store_mode mode, 
     }
     *store = opened;
     return WEIR_OK;
+}
+
+enum weir_status weir_store_check_in_place(const struct weir_store *store, struct weir_error *err)
+{
+    int fd;
+    struct stat ours, named;
+    mdb_env_get_fd(store->env, &fd);
+    bool is_gone = fstatat(store->folder_fd, WEIR_DATA_FILE, &named, 0) != 0
+                       ? errno == ENOENT
+                       : fstat(fd, &ours) == 0 && ours.st_ino != named.st_ino;
+    if (!is_gone)
+        return WEIR_OK;
+    return weir_fail(err, WEIR_FAILED,
+                     "%s: " WEIR_DATA_FILE " was deleted or replaced while in use, so nothing more is "
+                     "acknowledged; stop weir before you delete or restore a store",
+                     store->folder);
 }
 
 enum weir_status weir_store_reopen(struct weir_store *store, struct weir_error *err)

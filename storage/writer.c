@@ -267,6 +267,7 @@ enum weir_status weir_writer_commit(struct weir_writer *writer, const struct wei
     enum weir_status status = weir_database_write(writer->store, write_all, &commit, err);
     if (status != WEIR_OK)
         return status == WEIR_CORRUPT ? weir_audit_explain(writer->store, err) : status;
+    TRY(weir_store_check_in_place(writer->store, err));
     weir_audit_mark(writer->store, &writer->manifest);
     forget_staged(writer);
     shed_now_and_then(writer);

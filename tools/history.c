@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/timestamp.h"
@@ -21,6 +22,9 @@ enum {
 
 enum weir_status weir_history_find_store(const char *folder, struct weir_error *err)
 {
+    struct stat found;
+    if (stat(folder, &found) == 0 && !S_ISDIR(found.st_mode))
+        return weir_fail(err, WEIR_FAILED, "%s is a file; name the store's folder", folder);
     if (access(folder, R_OK | X_OK) != 0 && errno == EACCES)
         return weir_fail(err, WEIR_FAILED, "%s: permission denied; run this as the user who owns the store",
                          folder);

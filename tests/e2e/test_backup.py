@@ -2,6 +2,7 @@
 import os
 import random
 import resource
+import shutil
 import signal
 import stat
 import subprocess
@@ -150,3 +151,20 @@ def test_an_old_copy_gives_no_id_to_a_second_event(weir):
         weir.run("reset", "kiln", "--data", data)
         ids += [line["id"] for line in weir.run("replay", "--data", data).lines[2:]]
     assert len(set(ids)) == len(ids) == 4
+
+
+@pytest.mark.parametrize("whole_folder", [True, False])
+def test_restoring_under_a_running_service_stops_it(weir, whole_folder):
+    weir.configure()
+    weir.write("in.jsonl", readings(1, 2))
+    service = weir.start("run", "flow.yaml")
+    wait_for(lambda: [sink["pending"] for sink in weir.inspect("sinks") if sink["offset"] >= 4] == [0])
+    weir.run("backup", "copy")
+    if whole_folder:
+        shutil.rmtree(weir.data)
+        (weir.folder / "copy").rename(weir.data)
+    else:
+        (weir.folder / "copy/data.mdb").replace(weir.data / "data.mdb")
+    weir.append("in.jsonl", readings(3, 4))
+    assert "data.mdb was deleted or replaced" in service.wait(status=1).stderr
+    assert len(weir.read("out.jsonl")) == 2

@@ -172,3 +172,9 @@ def test_the_manuals_example_prints_what_it_shows(weir):
     assert len(examples) > 5
     for words, shown in examples:
         assert weir.run(*shlex.split(words)).stdout == shown, words
+
+
+def test_a_selection_that_matches_nothing_says_so(weir):
+    weir.feed([reading("kiln", 2, 1), reading("kiln", 1, 1)])
+    assert "no reject that is kept matches" in weir.run("retry", "--reason", "stale").stderr
+    assert "no reject that is kept matches" not in weir.run("retry", "--reason", "staleReading").stderr

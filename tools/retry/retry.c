@@ -166,6 +166,8 @@ static uint64_t report_left_out(const struct weir_selection *selection)
             weir_report("left out %" PRIu64 ": %s", selection->left_out[kind], why_left_out[kind]);
         sum += selection->left_out[kind];
     }
+    if (sum == 0 && selection->left_out[WEIR_PICK_FIT] == 0)
+        weir_report("no reject that is kept matches; weir inspect rejects lists them");
     return sum;
 }
 
