@@ -40,6 +40,15 @@ const struct weir_json *weir_pattern_payload(struct weir_step *step, struct weir
         literal, sizeof(literal) - 1 \
     }
 
+/* The rows that no step over readings lets an input have, since one of them writes each. */
+#define WEIR_READING_RESERVED_NAMES                                                                      \
+    WEIR_MEMBER_NAME("smoothedValue"), WEIR_MEMBER_NAME("total"), WEIR_MEMBER_NAME("stateVersion"),      \
+        WEIR_MEMBER_NAME("lastSequence"), WEIR_MEMBER_NAME("lastSampledAt"), WEIR_MEMBER_NAME("reason"), \
+        WEIR_MEMBER_NAME("state"), WEIR_MEMBER_NAME("threshold"), WEIR_MEMBER_NAME("emittedAtMs"),       \
+        WEIR_MEMBER_NAME("receivedAtMs"), WEIR_MEMBER_NAME("observationAgeMs"),                          \
+        WEIR_MEMBER_NAME("isFreshMeasurement"), WEIR_MEMBER_NAME("lastSeenAtMs"),                        \
+        WEIR_MEMBER_NAME("elapsedMs")
+
 /* The members that a step looks for. A `field` below is an index into `names` and `found`. */
 struct weir_members {
     struct weir_step *step;

@@ -80,7 +80,7 @@ static enum weir_status read_state(const struct weir_json *state, struct weir_ar
     TRY(read_counter(state, "lastSequence", read.last_sequence, arena, &asset->last_sequence, err));
     asset->last_sampled_at = weir_text_of(read.last_sampled_at);
     struct weir_timestamp time;
-    if (read.last_sampled_at != NULL && !weir_totals_read_time(asset->last_sampled_at, &time))
+    if (read.last_sampled_at != NULL && !weir_is_time(asset->last_sampled_at, &time))
         return refuse_field(state, "lastSampledAt", WEIR_TIME_FORM, err);
     return WEIR_OK;
 }
@@ -108,25 +108,12 @@ static enum weir_status read_states(struct weir_totals_config *config, struct we
     return WEIR_OK;
 }
 
-static enum weir_status read_topic(const struct weir_json *written, const char *key, const char *filter,
-                                   struct weir_totals_topic *topic, struct weir_error *err)
-{
-    if (filter == NULL)
-        return WEIR_OK;
-    const char *fault = weir_filter_fault(weir_text_of(filter));
-    if (fault != NULL)
-        return weir_fail_at(err, weir_json_get(written, key), "\"%s\" %s", key, fault);
-    topic->filter = weir_filter_unshared(weir_text_of(filter));
-    topic->literal = weir_topic_fault(topic->filter) == NULL;
-    return WEIR_OK;
-}
-
 enum weir_status weir_totals_check(void *config, const struct weir_json *written, struct weir_arena *arena,
                                    struct weir_error *err)
 {
     struct weir_totals_config *own = config;
-    TRY(read_topic(written, "readings", own->readings_written, &own->readings, err));
-    TRY(read_topic(written, "resets", own->resets_written, &own->resets, err));
+    TRY(weir_kind_topic_read(written, "readings", own->readings_written, &own->readings, err));
+    TRY(weir_kind_topic_read(written, "resets", own->resets_written, &own->resets, err));
     if (own->resets_written != NULL && weir_filters_overlap(own->readings.filter, own->resets.filter))
         return weir_fail_at(err, weir_json_get(written, "resets"),
                             "\"readings\" and \"resets\" overlap, so whoever may send a reading could reset; "

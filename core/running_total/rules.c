@@ -119,7 +119,7 @@ static bool is_in_order(struct weir_step *step, const struct weir_totals_input *
     }
     struct weir_timestamp last;
     if (config->strict_time && input->sampled_at.size > 0 &&
-        weir_totals_read_time(weir_text_of(asset->last_sampled_at), &last) && input->sampled_ms < last.ms) {
+        weir_is_time(weir_text_of(asset->last_sampled_at), &last) && input->sampled_ms < last.ms) {
         weir_step_reject(step, "staleReading", "sampledAt %.*s is before %s, the last of asset \"%.*s\"",
                          WEIR_TEXT_ARG(input->sampled_at), asset->last_sampled_at,
                          WEIR_TEXT_ARG(input->asset_id));

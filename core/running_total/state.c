@@ -127,7 +127,7 @@ static void load_asset(struct weir_totals *totals, struct weir_items *row)
     asset->uncounted_below = weir_take_unsigned(row);
     struct weir_text sampled_at = weir_take_text(row);
     struct weir_timestamp time;
-    *row->failed |= sampled_at.size > 0 && !weir_totals_read_time(sampled_at, &time);
+    *row->failed |= sampled_at.size > 0 && !weir_is_time(sampled_at, &time);
     weir_total_keep_text(&asset->last_sampled_at, sampled_at);
     weir_total_keep_text(&asset->topic, weir_take_text(row));
     if (row->left > 0) {

@@ -3,35 +3,12 @@
 #define WEIR_CORE_RUNNING_TOTAL_TOTALS_H
 
 #include "core/name_table.h"
+#include "core/patterns/common.h"
+#include "core/patterns/kind_topic.h"
 #include "core/retry_memory.h"
 #include "core/running_total/gaps.h"
-#include "core/timestamp.h"
-
-enum {
-    WEIR_IDENTIFIER_BYTES_MAX = 128,
-    WEIR_TIME_BYTES_MAX = 64,
-};
-
-#define WEIR_IDENTIFIER_FORM "a string of 1 to 128 bytes without control characters"
-#define WEIR_UNSIGNED_FORM "a whole number from 0 to 18446744073709551615, without quotes or a fraction"
-#define WEIR_TIME_FORM "an RFC 3339 time with a zone, such as 2026-03-04T09:15:00Z"
-
-static inline bool weir_is_identifier(struct weir_text text)
-{
-    return text.size > 0 && text.size <= WEIR_IDENTIFIER_BYTES_MAX && weir_text_is_printable(text);
-}
-
-static inline bool weir_totals_read_time(struct weir_text text, struct weir_timestamp *time)
-{
-    return text.size > 0 && text.size <= WEIR_TIME_BYTES_MAX && weir_timestamp_parse(text, time);
-}
 
 /* options.c */
-
-struct weir_totals_topic {
-    struct weir_text filter; /* empty if there is none */
-    bool literal;
-};
 
 struct weir_totals_config {
     const char *readings_written, *resets_written;
@@ -40,7 +17,7 @@ struct weir_totals_config {
     int new_assets;
     bool strict_time;
 
-    struct weir_totals_topic readings, resets;
+    struct weir_kind_topic readings, resets;
     bool starts_assets;
     struct weir_asset_view *initial;
     size_t initial_count;
