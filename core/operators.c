@@ -1,5 +1,6 @@
 #include "core/operator.h"
 
+#include "core/patterns/patterns.h"
 #include "core/running_total/running_total.h"
 #include "core/throttle.h"
 
@@ -11,6 +12,10 @@ const struct weir_operator_type *const weir_operators[] = {
     &weir_operator_throttle,
     /* Schemas. */
     /* Patterns over readings. */
+    &weir_operator_report_by_exception,
+    &weir_operator_smooth_readings,
+    &weir_operator_stable_alarm,
+    &weir_operator_offline_detection,
     /* Patterns that join. */
     NULL,
 };

@@ -106,6 +106,20 @@ enum weir_status weir_azure_branch(struct weir_loader *loader, const struct weir
 /* azure_pattern.c: `configuration` is an object of the node's keys, their JSON parsed. */
 enum weir_status weir_azure_running_total(struct weir_loader *loader, const struct weir_json *configuration,
                                           struct weir_json *options);
+enum weir_status weir_azure_report_by_exception(struct weir_loader *loader,
+                                                const struct weir_json *configuration,
+                                                struct weir_json *options);
+enum weir_status weir_azure_smooth_readings(struct weir_loader *loader, const struct weir_json *configuration,
+                                            struct weir_json *options);
+enum weir_status weir_azure_stable_alarm(struct weir_loader *loader, const struct weir_json *configuration,
+                                         struct weir_json *options);
+enum weir_status weir_azure_offline_detection(struct weir_loader *loader,
+                                              const struct weir_json *configuration,
+                                              struct weir_json *options);
+enum weir_status weir_azure_align_by_time(struct weir_loader *loader, const struct weir_json *configuration,
+                                          struct weir_json *options);
+enum weir_status weir_azure_correlate_by_id(struct weir_loader *loader, const struct weir_json *configuration,
+                                            struct weir_json *options);
 
 /* azure_throttle.c and azure_window.c: likewise. */
 enum weir_status weir_azure_throttle(struct weir_loader *loader, const struct weir_json *configuration,

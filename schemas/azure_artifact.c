@@ -19,6 +19,12 @@ static const struct artifact {
     {"graph-dataflow-branch", "branch", rules_keys, weir_azure_branch},
     {"graph-dataflow-concatenate", "concatenate", no_keys, NULL},
     {"graph-running-total", "runningTotal", pattern_keys, weir_azure_running_total},
+    {"graph-report-by-exception", "reportByException", pattern_keys, weir_azure_report_by_exception},
+    {"graph-smooth-readings", "smoothReadings", pattern_keys, weir_azure_smooth_readings},
+    {"graph-stable-alarm", "stableAlarm", pattern_keys, weir_azure_stable_alarm},
+    {"graph-offline-detection", "offlineDetection", pattern_keys, weir_azure_offline_detection},
+    {"graph-align-by-time", "alignByTime", pattern_keys, weir_azure_align_by_time},
+    {"graph-correlate-by-id", "correlateById", pattern_keys, weir_azure_correlate_by_id},
 };
 
 static const struct weir_option entry_fields[] = {

@@ -8,40 +8,74 @@ enum {
     DAY_MS = 86400000
 };
 
-/* Every role accepts these, whether it uses them or not. The counts have no upper bound here, and those that
- * would refuse input have no default. */
-#define SHARED_SETTINGS                                                                     \
-    {"role", WEIR_OPTION_TEXT, .required = true}, {"maxAssets", WEIR_OPTION_INT, .min = 1}, \
-        {"maxHistoryPerAsset", WEIR_OPTION_INT, .initial = "256", .min = 1},                \
-        {"maxPendingPerAsset", WEIR_OPTION_INT, .min = 1},                                  \
-        {"maxCompletedPerAsset", WEIR_OPTION_INT, .min = 1},                                \
-        {"maxUpdatesPerAsset", WEIR_OPTION_INT, .initial = "512", .min = 1},                \
-        {"maxFutureSkewMs", WEIR_OPTION_INT, .initial = "30000", .min = 1, .max = DAY_MS},  \
-        {"pendingTtlMs", WEIR_OPTION_INT, .initial = "60000", .min = 1, .max = DAY_MS},     \
-        {"completedTtlMs", WEIR_OPTION_INT, .min = 1, .max = DAY_MS},                       \
-        {"maxContextAgeMs", WEIR_OPTION_INT, .min = 1, .max = DAY_MS},                      \
-    {                                                                                       \
-        "allowedLatenessMs", WEIR_OPTION_INT, .initial = "2000", .max = 60000               \
-    }
+// clang-format off
+#define COUNT(name) {name, WEIR_OPTION_INT, .min = 1}
+#define DURATION(name, least_ms) {name, WEIR_OPTION_INT, .min = (least_ms), .max = DAY_MS}
+#define KIND(name) {name, WEIR_OPTION_TEXT, .required = true}
+
+/* Every role accepts these, whether it uses them or not. The counts have no upper bound here. Defaults are the
+ * step's, but for the two that are checked against each other. */
+#define SHARED_SETTINGS                                                                              \
+    {"role", WEIR_OPTION_TEXT, .required = true}, COUNT("maxAssets"), COUNT("maxHistoryPerAsset"),   \
+    COUNT("maxPendingPerAsset"), COUNT("maxCompletedPerAsset"), COUNT("maxUpdatesPerAsset"),         \
+    DURATION("maxFutureSkewMs", 1), DURATION("completedTtlMs", 1), DURATION("maxContextAgeMs", 1),   \
+    {"pendingTtlMs", WEIR_OPTION_INT, .initial = "60000", .min = 1, .max = DAY_MS},                  \
+    {"allowedLatenessMs", WEIR_OPTION_INT, .initial = "2000", .max = 60000}
+
+#define READING_SETTINGS(...) \
+    (const struct weir_option[]){SHARED_SETTINGS, WEIR_AZURE_ANY("inputTopics"), __VA_ARGS__, {0}}
+#define KINDS(...) (const struct weir_option[]){__VA_ARGS__, {0}}
+#define USED(...) (const char *const[]){__VA_ARGS__, NULL}
+// clang-format on
+
+#define READING_USED(...) USED("maxAssets", "maxHistoryPerAsset", "maxFutureSkewMs", __VA_ARGS__)
+#define JOIN_USED "maxAssets", "maxPendingPerAsset", "maxCompletedPerAsset", "pendingTtlMs", "completedTtlMs"
 
 struct pattern {
     const char *role;
-    const struct weir_option *settings, *kinds;
-    const char *defaults; /* for a node without `configuration` */
+    const struct weir_option *settings;
+    const struct weir_option *kinds; /* the keys of inputTopics; the step's option for each is its plural */
+    const char *const *used;         /* the settings that are the step's options too */
+    const char *defaults;            /* the members after `role`, for a node without `configuration` */
 };
 
-static const struct weir_option total_settings[] = {
-    SHARED_SETTINGS, WEIR_AZURE_ANY("inputTopics"), WEIR_AZURE_ANY("initialStates"), {0}};
-
-static const struct weir_option total_kinds[] = {
-    {"reading", WEIR_OPTION_TEXT, .required = true}, {"reset", WEIR_OPTION_TEXT, .required = true}, {0}};
-
 static const struct pattern running_total = {
-    "running-total", total_settings, total_kinds,
-    "{\"role\":\"running-total\","
-    "\"inputTopics\":{\"reading\":\"factory/total-readings\",\"reset\":\"factory/total-resets\"},"
+    "running-total", READING_SETTINGS(WEIR_AZURE_ANY("initialStates")), KINDS(KIND("reading"), KIND("reset")),
+    READING_USED("maxUpdatesPerAsset", "initialStates"),
+    ",\"inputTopics\":{\"reading\":\"factory/total-readings\",\"reset\":\"factory/total-resets\"},"
     "\"initialStates\":[{\"assetId\":\"sensor-1\",\"total\":0,\"stateVersion\":0,\"epoch\":0,"
-    "\"lastSequence\":0}]}"};
+    "\"lastSequence\":0}]"};
+
+static const struct pattern report_by_exception = {
+    "report-by-exception", READING_SETTINGS(WEIR_AZURE_ANY("deadband"), DURATION("heartbeatIntervalMs", 1)),
+    KINDS(KIND("reading"), KIND("tick")), READING_USED("deadband", "heartbeatIntervalMs"),
+    ",\"inputTopics\":{\"reading\":\"factory/report-readings\",\"tick\":\"factory/report-ticks\"}"};
+
+static const struct pattern smooth_readings = {
+    "smooth-readings", READING_SETTINGS(WEIR_AZURE_ANY("alpha")), KINDS(KIND("reading")),
+    READING_USED("alpha"), ",\"inputTopics\":{\"reading\":\"factory/smoothing-readings\"}"};
+
+static const struct pattern stable_alarm = {
+    "stable-alarm",
+    READING_SETTINGS(WEIR_AZURE_ANY("high"), WEIR_AZURE_ANY("low"), DURATION("raiseForMs", 0),
+                     DURATION("clearForMs", 0), DURATION("maxObservationGapMs", 1)),
+    KINDS(KIND("reading"), KIND("tick")),
+    READING_USED("high", "low", "raiseForMs", "clearForMs", "maxObservationGapMs"),
+    ",\"inputTopics\":{\"reading\":\"factory/alarm-readings\",\"tick\":\"factory/alarm-ticks\"}"};
+
+static const struct pattern offline_detection = {
+    "offline-detection", READING_SETTINGS(DURATION("timeoutMs", 1)),
+    KINDS(KIND("reading"), KIND("tick"), KIND("register")), READING_USED("timeoutMs"),
+    ",\"inputTopics\":{\"reading\":\"factory/availability-readings\",\"tick\":\"factory/availability-ticks\","
+    "\"register\":\"factory/availability-registers\"}"};
+
+static const struct weir_option join_settings[] = {SHARED_SETTINGS, {0}};
+
+static const struct pattern align_by_time = {
+    "align-by-time", join_settings, NULL,
+    USED(JOIN_USED, "maxHistoryPerAsset", "maxFutureSkewMs", "maxContextAgeMs", "allowedLatenessMs"), ""};
+
+static const struct pattern correlate_by_id = {"correlate-by-id", join_settings, NULL, USED(JOIN_USED), ""};
 
 static enum weir_status check_topics(struct weir_loader *loader, const struct pattern *pattern,
                                      const struct weir_json *settings)
@@ -80,9 +114,10 @@ static enum weir_status read_settings(struct weir_loader *loader, const struct p
     const struct weir_json *written = weir_json_get(configuration, "settings");
     if (written == NULL) {
         struct weir_json *defaults;
-        TRY(weir_document_read_embedded(
-            weir_loader_value(loader, WEIR_JSON_STRING, weir_text_of(pattern->defaults), configuration),
-            "settings", loader->arena, &defaults, loader->err));
+        struct weir_text text =
+            weir_arena_format(loader->arena, "{\"role\":\"%s\"%s}", pattern->role, pattern->defaults);
+        TRY(weir_document_read_embedded(weir_loader_value(loader, WEIR_JSON_STRING, text, configuration),
+                                        "settings", loader->arena, &defaults, loader->err));
         written = defaults;
     }
     if (written->type != WEIR_JSON_OBJECT)
@@ -100,26 +135,70 @@ static enum weir_status read_settings(struct weir_loader *loader, const struct p
                                 WEIR_TEXT_ARG(member->key));
     *settings = weir_loader_normalise(loader, pattern->settings, written, true);
     TRY(check_lateness(loader, *settings));
-    return check_topics(loader, pattern, *settings);
+    return pattern->kinds ? check_topics(loader, pattern, *settings) : WEIR_OK;
+}
+
+static enum weir_status translate(struct weir_loader *loader, const struct pattern *pattern,
+                                  const struct weir_json *configuration, struct weir_json *options)
+{
+    const struct weir_json *settings;
+    TRY(read_settings(loader, pattern, configuration, &settings));
+    for (const struct weir_option *kind = pattern->kinds; kind != NULL && kind->name != NULL; kind++)
+        weir_loader_set(loader, options, weir_arena_format(loader->arena, "%ss", kind->name).data,
+                        weir_json_get(weir_json_get(settings, "inputTopics"), kind->name));
+    for (const char *const *name = pattern->used; *name != NULL; name++)
+        weir_loader_set(loader, options, *name, weir_json_get(settings, *name));
+    return WEIR_OK;
 }
 
 enum weir_status weir_azure_running_total(struct weir_loader *loader, const struct weir_json *configuration,
                                           struct weir_json *options)
 {
-    static const char *const same[] = {"initialStates", "maxHistoryPerAsset", "maxUpdatesPerAsset",
-                                       "maxAssets", "maxFutureSkewMs"};
-    const struct weir_json *settings;
-    TRY(read_settings(loader, &running_total, configuration, &settings));
-    const struct weir_json *topics = weir_json_get(settings, "inputTopics");
-    weir_loader_set(loader, options, "readings", weir_json_get(topics, "reading"));
-    weir_loader_set(loader, options, "resets", weir_json_get(topics, "reset"));
-    for (size_t i = 0; i < WEIR_COUNT(same); i++)
-        weir_loader_set(loader, options, same[i], weir_json_get(settings, same[i]));
-    weir_loader_set_text(loader, options, "newAssets", "reject", settings);
-    weir_loader_set_text(loader, options, "strictTime", "true", settings);
-    const struct weir_json *states = weir_json_get(settings, "initialStates");
+    TRY(translate(loader, &running_total, configuration, options));
+    const struct weir_json *settings = weir_json_get(configuration, "settings");
+    weir_loader_set_text(loader, options, "newAssets", "reject", options);
+    weir_loader_set_text(loader, options, "strictTime", "true", options);
+    const struct weir_json *states = weir_json_get(options, "initialStates");
     if (states == NULL || states->count == 0)
         weir_loader_warn(loader, settings,
                          "there are no \"initialStates\", so any asset without a stored total is rejected");
     return WEIR_OK;
+}
+
+enum weir_status weir_azure_report_by_exception(struct weir_loader *loader,
+                                                const struct weir_json *configuration,
+                                                struct weir_json *options)
+{
+    return translate(loader, &report_by_exception, configuration, options);
+}
+
+enum weir_status weir_azure_smooth_readings(struct weir_loader *loader, const struct weir_json *configuration,
+                                            struct weir_json *options)
+{
+    return translate(loader, &smooth_readings, configuration, options);
+}
+
+enum weir_status weir_azure_stable_alarm(struct weir_loader *loader, const struct weir_json *configuration,
+                                         struct weir_json *options)
+{
+    return translate(loader, &stable_alarm, configuration, options);
+}
+
+enum weir_status weir_azure_offline_detection(struct weir_loader *loader,
+                                              const struct weir_json *configuration,
+                                              struct weir_json *options)
+{
+    return translate(loader, &offline_detection, configuration, options);
+}
+
+enum weir_status weir_azure_align_by_time(struct weir_loader *loader, const struct weir_json *configuration,
+                                          struct weir_json *options)
+{
+    return translate(loader, &align_by_time, configuration, options);
+}
+
+enum weir_status weir_azure_correlate_by_id(struct weir_loader *loader, const struct weir_json *configuration,
+                                            struct weir_json *options)
+{
+    return translate(loader, &correlate_by_id, configuration, options);
 }
