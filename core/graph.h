@@ -28,7 +28,7 @@ struct weir_outcome {
 };
 
 /* Carries `entry->record` through the flows, and sets the entry's outputs and rejects. They live in `arena`,
- * the record, and the graph until its next CONFIG record.
+ * the record, and the graph until its next CONFIG or DATASET record.
  *
  * A message goes to the source that the record names. If it names none, or one that the plan lacks, it goes
  * to every source whose topics match, and enters no node twice that way.
@@ -43,6 +43,12 @@ int64_t weir_graph_due_ms(const struct weir_graph *graph);
 
 /* The plan in force, as compact JSON; empty before the first. */
 struct weir_text weir_graph_plan(const struct weir_graph *graph);
+
+/* The latest version of each dataset: core/datasets/shelf.h. */
+const struct weir_shelf *weir_graph_datasets(const struct weir_graph *graph);
+
+/* The full name of a step of the plan in force that reads that dataset; empty if none does. */
+struct weir_text weir_graph_dataset_reader(const struct weir_graph *graph, struct weir_text key);
 
 /* Lists the steps that hold state. Set `*next` to 0 to start; false at the end. */
 struct weir_state_owner {

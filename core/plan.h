@@ -18,7 +18,7 @@
 #ifndef WEIR_CORE_PLAN_H
 #define WEIR_CORE_PLAN_H
 
-#include "core/json.h"
+#include "core/options.h"
 
 /* Checks all that building a graph would: options, templates, filters, names and the shape of each flow.
  * WEIR_CONFIG, with the place of the offending value when the plan's values have places. */
@@ -27,6 +27,9 @@ enum weir_status weir_plan_check(const struct weir_json *plan, struct weir_error
 /* Tells of steps that are valid but often not what was meant. The plan must have passed the check. */
 typedef void weir_advice_taker(void *context, const struct weir_json *at, struct weir_text advice);
 void weir_plan_advise(const struct weir_json *plan, weir_advice_taker *take, void *context);
+
+/* The keys of the datasets that its steps read, each once. The plan must have passed the check. */
+struct weir_list weir_plan_datasets(const struct weir_json *plan, struct weir_arena *arena);
 
 /* What each flow does, in plain words. The plan must have passed the check. */
 void weir_plan_describe(const struct weir_json *plan, struct weir_buffer *out);

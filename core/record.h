@@ -18,15 +18,17 @@ enum weir_record_kind {
     WEIR_RECORD_CONFIG = 3,
     /* A rejected message fed in again. It has the first record's EventId, and `about` is that record. */
     WEIR_RECORD_RETRY = 4,
+    /* A version of the dataset whose key is `message.topic`. See core/datasets/shelf.h. */
+    WEIR_RECORD_DATASET = 5,
 
     /* The rest are bookkeeping. The graph passes over them, and their rejects are the engine's. */
-    WEIR_RECORD_START = 5,       /* body: {"version"} */
-    WEIR_RECORD_UNDELIVERED = 6, /* `message` is an output of record `about` that a sink refused */
-    WEIR_RECORD_RESEND = 7,      /* body: {"sink", "from", "to"}; `to` is included */
-    WEIR_RECORD_DROPPED = 8,     /* body: {"sink", "from", "to"}: outputs given up to make room */
+    WEIR_RECORD_START = 6,       /* body: {"version"} */
+    WEIR_RECORD_UNDELIVERED = 7, /* `message` is an output of record `about` that a sink refused */
+    WEIR_RECORD_RESEND = 8,      /* body: {"sink", "from", "to"}; `to` is included */
+    WEIR_RECORD_DROPPED = 9,     /* body: {"sink", "from", "to"}: outputs given up to make room */
     /* Stands for `span` records that are gone, for the reason in `fault`: rejects that changed nothing and
      * outgrew their share of the store, or damage that a salvage passed over. */
-    WEIR_RECORD_GAP = 9,
+    WEIR_RECORD_GAP = 10,
 };
 
 struct weir_fault {

@@ -24,6 +24,8 @@ struct weir_block_header {
 /* Whether a record's wall time says when something arrived, and so places it in a search by time. */
 static inline bool weir_record_has_arrival(const struct weir_record *record)
 {
+    if (record->kind == WEIR_RECORD_DATASET)
+        return record->file.size == 0; /* a file comes with the configuration */
     return record->kind != WEIR_RECORD_CONFIG && !weir_record_is_bookkeeping(record);
 }
 

@@ -12,6 +12,7 @@ void weir_graph_close(struct weir_graph *graph)
     if (graph == NULL)
         return;
     weir_plan_free(&graph->plan);
+    weir_shelf_free(&graph->datasets);
     weir_buffer_free(&graph->scratch);
     free(graph);
 }
@@ -89,6 +90,7 @@ static enum weir_status replace_plan(struct weir_graph *graph, struct weir_text 
     *changed = renames != NULL && move_renamed(&graph->plan, &plan, renames);
     *changed |= !weir_text_equal(plan.text, graph->plan.text);
     move_state(&graph->plan, &plan);
+    weir_shelf_drop_indexes(&graph->datasets);
     weir_plan_free(&graph->plan);
     graph->plan = plan;
     return WEIR_OK;
@@ -112,6 +114,8 @@ enum weir_status weir_graph_step(struct weir_graph *graph, struct weir_entry *en
         weir_walk_timers(&walk);
     else if (kind == WEIR_RECORD_COMMAND)
         weir_walk_command(&walk);
+    else if (kind == WEIR_RECORD_DATASET)
+        outcome->changed_state = weir_shelf_take(&graph->datasets, &entry->record);
     else if (kind == WEIR_RECORD_CONFIG)
         return replace_plan(graph, entry->record.message.payload, arena, &outcome->changed_state, err);
     return WEIR_OK;

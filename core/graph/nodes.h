@@ -2,6 +2,7 @@
 #ifndef WEIR_CORE_GRAPH_NODES_H
 #define WEIR_CORE_GRAPH_NODES_H
 
+#include "core/datasets/shelf.h"
 #include "core/graph/ends.h"
 #include "core/name_table.h"
 #include "core/operator.h"
@@ -75,6 +76,7 @@ struct weir_plan {
 
 struct weir_graph {
     struct weir_plan plan;
+    struct weir_shelf datasets;
     struct weir_buffer scratch;
     uint64_t walk_count;
     uint64_t pages_loaded;

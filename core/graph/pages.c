@@ -1,7 +1,8 @@
 /* A checkpoint's pages. Rows are MessagePack arrays.
  *
  *   first page   [format, plan]                    checksum
- *   any other    [step's number] step's rows...    checksum
+ *   then         [step's number] step's rows...    checksum
+ *   then         [part of a dataset]               checksum
  *
  * The checksum is XXH3 of the rest, in 8 big-endian bytes. Its seed is the page's number, so that a page out
  * of order is refused like a damaged one. */
@@ -71,18 +72,35 @@ static enum weir_status save_plan(const struct weir_plan *plan, struct weir_page
     return WEIR_OK;
 }
 
+static enum weir_status save_dataset(const struct weir_dataset *dataset, struct weir_pager *pager,
+                                     struct weir_error *err)
+{
+    struct weir_text rest = weir_buffer_text(&dataset->rows);
+    pager->page.size = pager->heading_size = 0;
+    do {
+        struct weir_text part = {rest.data, WEIR_MIN(rest.size, PAGE_BYTES)};
+        weir_dataset_save_part(dataset, part, &pager->page);
+        TRY(flush(pager, err));
+        rest = weir_text_after(rest, part.size);
+    } while (rest.size > 0);
+    return WEIR_OK;
+}
+
 enum weir_status weir_graph_save(const struct weir_graph *graph, weir_page_writer *write, void *context,
                                  struct weir_error *err)
 {
     struct weir_pager pager = {.write = write, .context = context};
     enum weir_status status = save_plan(&graph->plan, &pager, err);
+    for (size_t i = 0; i < graph->datasets.count && status == WEIR_OK; i++)
+        status = save_dataset(&graph->datasets.items[i], &pager, err);
     weir_buffer_free(&pager.page);
     return status;
 }
 
-static enum weir_status load_plan(struct weir_plan *plan, struct weir_text rows, msgpack_zone *zone,
+static enum weir_status load_plan(struct weir_graph *graph, struct weir_text rows, msgpack_zone *zone,
                                   struct weir_error *err)
 {
+    struct weir_plan *plan = &graph->plan;
     bool failed = false;
     struct weir_items row = weir_unpack(&rows, zone, &failed);
     uint64_t format = weir_take_unsigned(&row);
@@ -101,12 +119,18 @@ static enum weir_status load_plan(struct weir_plan *plan, struct weir_text rows,
     return WEIR_OK;
 }
 
-static enum weir_status load_rows(struct weir_plan *plan, struct weir_text rows, msgpack_zone *zone,
+static enum weir_status load_rows(struct weir_graph *graph, struct weir_text rows, msgpack_zone *zone,
                                   struct weir_error *err)
 {
-    const struct weir_node_list *steps = &plan->roles[WEIR_ROLE_STEP];
+    const struct weir_node_list *steps = &graph->plan.roles[WEIR_ROLE_STEP];
     bool failed = false;
     struct weir_items row = weir_unpack(&rows, zone, &failed);
+    if (row.left > 1) {
+        weir_shelf_load_part(&graph->datasets, &row);
+        return failed || row.left > 0 || rows.size > 0
+                   ? weir_fail(err, WEIR_CORRUPT, "its part of a dataset makes no sense")
+                   : WEIR_OK;
+    }
     uint64_t number = weir_take_unsigned(&row);
     if (failed || row.left > 0 || number >= steps->names.count || steps->nodes[number]->state == NULL)
         return weir_fail(err, WEIR_CORRUPT, "it belongs to no step");
@@ -130,7 +154,7 @@ enum weir_status weir_graph_load(struct weir_graph *graph, struct weir_text page
     if (rows.size == 0 || memcmp(sum.digest, page.data + rows.size, sizeof sum.digest) != 0)
         return weir_fail(err, WEIR_CORRUPT, "checkpoint page %" PRIu64 " is damaged or out of order", number);
     msgpack_zone *zone = weir_zone_new();
-    enum weir_status status = (number == 0 ? load_plan : load_rows)(&graph->plan, rows, zone, err);
+    enum weir_status status = (number == 0 ? load_plan : load_rows)(graph, rows, zone, err);
     msgpack_zone_free(zone);
     return status == WEIR_OK ? WEIR_OK : weir_wrap(err, "checkpoint page %" PRIu64, number);
 }

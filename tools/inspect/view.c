@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/datasets/shelf.h"
 #include "core/timestamp.h"
 #include "schemas/envelope.h"
 
@@ -18,7 +19,8 @@ bool weir_view_wants_asset(const struct weir_inspect_flags *flags, const struct 
     struct weir_json *payload;
     struct weir_error not_json;
     return flags->asset == NULL ||
-           (weir_json_parse(record->message.payload, WEIR_JSON_DEPTH_MAX, arena, &payload, NULL, &not_json) ==
+           (record->kind != WEIR_RECORD_DATASET &&
+            weir_json_parse(record->message.payload, WEIR_JSON_DEPTH_MAX, arena, &payload, NULL, &not_json) ==
                 WEIR_OK &&
             weir_text_is(weir_json_string(weir_json_get(payload, "assetId")), flags->asset));
 }
@@ -70,6 +72,20 @@ static struct weir_text undelivered_body(const struct weir_record *record, struc
     return move_to_arena(&body, arena);
 }
 
+/* `weir dataset get --at` shows the rows themselves. */
+static struct weir_text dataset_body(const struct weir_record *record, struct weir_arena *arena)
+{
+    struct weir_buffer body = {0};
+    weir_buffer_add(&body, WEIR_TEXT("{\"key\":"));
+    weir_json_write_string(&body, record->message.topic);
+    if (weir_dataset_is_deletion(record))
+        weir_buffer_add(&body, WEIR_TEXT(",\"deleted\":true}"));
+    else
+        weir_buffer_format(&body, ",\"rows\":%zu,\"bytes\":%zu}",
+                           weir_dataset_count_rows(record->message.payload), record->message.payload.size);
+    return move_to_arena(&body, arena);
+}
+
 struct weir_message weir_view_message(const struct weir_record *record, struct weir_arena *arena)
 {
     struct weir_message message = {.payload = record->message.payload};
@@ -85,6 +101,10 @@ struct weir_message weir_view_message(const struct weir_record *record, struct w
         break;
     case WEIR_RECORD_CONFIG:
         message.topic = WEIR_TEXT("$weir/config");
+        break;
+    case WEIR_RECORD_DATASET:
+        message.topic = WEIR_TEXT("$weir/dataset");
+        message.payload = dataset_body(record, arena);
         break;
     case WEIR_RECORD_START:
         message.topic = WEIR_TEXT("$weir/start");
