@@ -168,6 +168,11 @@ enum weir_status weir_config_load(const struct weir_config_request *request, str
     TRY(weir_azure_read_flows(loader, &reading.azure_flows));
     TRY(weir_refuse_logged_secrets(loader));
     TRY(make_plan(loader));
+    if (request->datasets != NULL && !weir_path_is_folder(request->datasets))
+        return weir_fail(err, WEIR_CONFIG, "--datasets: there is no folder %s", request->datasets);
+    config->dataset_folder =
+        request->datasets ? request->datasets : weir_path_join(arena, config->folder, "datasets");
+    config->datasets = weir_plan_datasets(config->plan, arena);
     weir_advise(loader);
     return WEIR_OK;
 }

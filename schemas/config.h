@@ -29,6 +29,7 @@ struct weir_config_request {
     struct weir_list paths; /* files or folders */
     const char *secrets;    /* NULL: `secrets` beside the first path */
     const char *schemas;    /* NULL: `schemas` beside the first path */
+    const char *datasets;   /* NULL: `datasets` beside the first path */
     /* A replaced connector needs no endpoint document or secret: only its keys and routing are read. */
     bool sources_replaced, sinks_replaced;
     const struct weir_catalog *catalog;
@@ -49,6 +50,8 @@ struct weir_config {
     const struct weir_json *plan; /* checked; see core/plan.h */
     struct weir_connector_config *sources, *sinks;
     size_t source_count, sink_count;
+    struct weir_list datasets; /* the keys that the plan reads. Their files are not yet read: datasets.h */
+    const char *dataset_folder;
     struct weir_list warnings; /* for the caller to show */
 };
 

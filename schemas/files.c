@@ -15,12 +15,9 @@ static enum weir_status refuse_path(const char *path, struct weir_error *err)
     return weir_fail(err, WEIR_CONFIG, "cannot read %s: %s", path, strerror(errno));
 }
 
-enum weir_status weir_read_file(const char *path, size_t bytes_max, struct weir_arena *arena,
-                                struct weir_text *text, struct weir_error *err)
+enum weir_status weir_read_stream(FILE *file, const char *name, size_t bytes_max, struct weir_arena *arena,
+                                  struct weir_text *text, struct weir_error *err)
 {
-    FILE *file = fopen(path, "rbe");
-    if (file == NULL)
-        return refuse_path(path, err);
     struct weir_buffer bytes = {0};
     while (bytes.size <= bytes_max && !feof(file) && !ferror(file)) {
         char *room = weir_buffer_room(&bytes, READ_BYTES);
@@ -28,12 +25,22 @@ enum weir_status weir_read_file(const char *path, size_t bytes_max, struct weir_
     }
     enum weir_status status = WEIR_OK;
     if (ferror(file))
-        status = refuse_path(path, err);
+        status = refuse_path(name, err);
     else if (bytes.size > bytes_max)
-        status = weir_fail(err, WEIR_FULL, "%s is over the limit of %zu bytes", path, bytes_max);
+        status = weir_fail(err, WEIR_FULL, "%s is over the limit of %zu bytes", name, bytes_max);
     else
         *text = weir_arena_copy(arena, weir_buffer_text(&bytes));
     weir_buffer_free(&bytes);
+    return status;
+}
+
+enum weir_status weir_read_file(const char *path, size_t bytes_max, struct weir_arena *arena,
+                                struct weir_text *text, struct weir_error *err)
+{
+    FILE *file = fopen(path, "rbe");
+    if (file == NULL)
+        return refuse_path(path, err);
+    enum weir_status status = weir_read_stream(file, path, bytes_max, arena, text, err);
     fclose(file);
     return status;
 }

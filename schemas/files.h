@@ -2,11 +2,17 @@
 #ifndef WEIR_SCHEMAS_FILES_H
 #define WEIR_SCHEMAS_FILES_H
 
+#include <stdio.h>
+
 #include "core/options.h"
 
 /* The bytes are followed by a NUL. WEIR_FULL if there are over `bytes_max`. */
 enum weir_status weir_read_file(const char *path, size_t bytes_max, struct weir_arena *arena,
                                 struct weir_text *text, struct weir_error *err);
+
+/* The same for a file that is open, and stays so. */
+enum weir_status weir_read_stream(FILE *file, const char *name, size_t bytes_max, struct weir_arena *arena,
+                                  struct weir_text *text, struct weir_error *err);
 
 /* The paths of a folder's entries in byte order, without the hidden ones. */
 enum weir_status weir_list_folder(const char *folder, struct weir_arena *arena, struct weir_list *paths,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/graph.h"
+#include "schemas/datasets.h"
 #include "schemas/document.h"
 #include "schemas/envelope.h"
 #include "schemas/files.h"
@@ -79,6 +80,25 @@ static enum weir_status read_description(struct trial *trial, struct weir_error 
     return WEIR_OK;
 }
 
+static enum weir_status feed_datasets(struct trial *trial, const struct weir_config *config,
+                                      struct weir_error *err)
+{
+    struct weir_buffer rows = {0};
+    enum weir_status status = WEIR_OK;
+    for (size_t i = 0; i < config->datasets.count && status == WEIR_OK; i++) {
+        const char *key = config->datasets.items[i], *path;
+        status = weir_dataset_load(config, key, &trial->arena, &path, &rows, err);
+        if (status != WEIR_OK)
+            break;
+        struct weir_entry entry = {
+            .record = weir_dataset_version(weir_text_of(key), weir_buffer_text(&rows), weir_text_of(path))};
+        entry.record.offset = trial->offset++;
+        status = weir_graph_step(trial->graph, &entry, &trial->step_arena, &(struct weir_outcome){0}, err);
+    }
+    weir_buffer_free(&rows);
+    return status;
+}
+
 static enum weir_status configure(struct trial *trial, struct weir_error *err)
 {
     struct weir_config_request request = {
@@ -95,6 +115,8 @@ static enum weir_status configure(struct trial *trial, struct weir_error *err)
         status = weir_graph_step(trial->graph, &entry, &trial->step_arena, &(struct weir_outcome){0}, err);
         weir_buffer_free(&body);
     }
+    if (status == WEIR_OK)
+        status = feed_datasets(trial, &config, err);
     weir_config_free(&config);
     return status;
 }

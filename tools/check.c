@@ -1,9 +1,10 @@
 #include "core/plan.h"
 #include "tools/cli.h"
+#include "tools/engine/datasets.h"
 #include "tools/print.h"
 
 struct flags {
-    const char *secrets, *schemas;
+    const char *secrets, *schemas, *datasets, *data;
     bool flows_only;
 };
 
@@ -12,6 +13,10 @@ static const struct weir_flag flag_table[] = {
      "Azure's Secrets and ConfigMaps. Default: secrets beside the first CONFIG."},
     {"schemas", WEIR_FLAG_TEXT, offsetof(struct flags, schemas), "DIR",
      "The schemas that references name. Default: schemas beside the first CONFIG."},
+    {"datasets", WEIR_FLAG_TEXT, offsetof(struct flags, datasets), "DIR",
+     "Reference data, as KEY.jsonl. Default: datasets beside the first CONFIG."},
+    {"data", WEIR_FLAG_TEXT, offsetof(struct flags, data), "DIR",
+     "The store, for datasets that have no file. Default: as for weir run."},
     {"flows-only", WEIR_FLAG_SWITCH, offsetof(struct flags, flows_only), NULL,
      "Leave out connection settings, so that no endpoint or secret is needed."},
     {0}};
@@ -22,10 +27,14 @@ static enum weir_status run(const void *given, struct weir_list operands, struct
     struct weir_config_request request = {.paths = operands,
                                           .secrets = flags->secrets,
                                           .schemas = flags->schemas,
+                                          .datasets = flags->datasets,
                                           .sources_replaced = flags->flows_only,
                                           .sinks_replaced = flags->flows_only};
     struct weir_config config = {0};
     enum weir_status status = weir_cli_load_config(request, &config, err);
+    if (status == WEIR_OK)
+        status = weir_datasets_check(&config, weir_cli_data_folder(flags->data, config.folder, &config.arena),
+                                     err);
     if (status == WEIR_OK) {
         struct weir_buffer out = {0};
         weir_plan_describe(config.plan, &out);

@@ -6,6 +6,7 @@ const struct weir_command *const weir_commands[] = {
     &weir_command_reset,
     &weir_command_retry,
     &weir_command_resend,
+    &weir_command_dataset,
     /* Those that read one. */
     &weir_command_inspect,
     &weir_command_replay,

@@ -11,6 +11,7 @@ extern const struct weir_command weir_command_verify;
 extern const struct weir_command weir_command_reset;
 extern const struct weir_command weir_command_retry;
 extern const struct weir_command weir_command_resend;
+extern const struct weir_command weir_command_dataset;
 extern const struct weir_command weir_command_backup;
 extern const struct weir_command weir_command_check;
 extern const struct weir_command weir_command_test;

@@ -6,10 +6,11 @@
 #include "connectors/file/file.h"
 #include "core/topic.h"
 #include "tools/commands.h"
+#include "tools/engine/datasets.h"
 #include "tools/engine/engine.h"
 
 struct flags {
-    const char *data, *secrets, *schemas, *input, *topic, *output;
+    const char *data, *secrets, *schemas, *datasets, *input, *topic, *output;
     bool again;
     struct weir_list renames, forgets, keeps;
 };
@@ -21,6 +22,8 @@ static const struct weir_flag flag_table[] = {
      "Azure secrets and ConfigMaps. Default: secrets beside the first CONFIG."},
     {"schemas", WEIR_FLAG_TEXT, offsetof(struct flags, schemas), "DIR",
      "The schemas that references name. Default: schemas beside the first CONFIG."},
+    {"datasets", WEIR_FLAG_TEXT, offsetof(struct flags, datasets), "DIR",
+     "Reference data, as KEY.jsonl. Default: datasets beside the first CONFIG."},
     {"input", WEIR_FLAG_TEXT, offsetof(struct flags, input), "FILE",
      "Read envelopes from FILE (- is stdin) instead of every source, and exit once all is delivered."},
     {"topic", WEIR_FLAG_TEXT, offsetof(struct flags, topic), "TOPIC",
@@ -147,6 +150,8 @@ static enum weir_status run_config(const struct flags *flags, struct weir_config
     TRY(refuse_store_as_output(&setup, err));
     if (!setup.live && flags->data == NULL)
         TRY(refuse_live_store(setup.folder, err));
+    if (!weir_store_exists(setup.folder)) /* so that a bad file leaves no empty store behind */
+        TRY(weir_datasets_check(config, setup.folder, err));
 
     setup.stop_fd = catch_stop_signals();
     enum weir_status status = weir_engine_run(&setup, err);
@@ -161,6 +166,7 @@ static enum weir_status run(const void *parsed, struct weir_list operands, struc
     struct weir_config_request request = {.paths = operands,
                                           .secrets = flags->secrets,
                                           .schemas = flags->schemas,
+                                          .datasets = flags->datasets,
                                           .sources_replaced = flags->input != NULL,
                                           .sinks_replaced = flags->output != NULL};
     struct weir_config config = {0};

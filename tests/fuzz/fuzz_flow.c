@@ -1,6 +1,8 @@
-/* A configuration, a line of "===", then envelopes. Every step reads its messages without a fault, gives the
- * same results when it is saved and loaded between them, and owns up to each change of its state. */
+/* A configuration, a line of "===", then envelopes and lines of the form "@KEY [ROW, ...]". Every step reads
+ * its messages without a fault, gives the same results when it is saved and loaded between them, and owns up
+ * to each change of its state. */
 #include "core/clock.h"
+#include "schemas/datasets.h"
 #include "schemas/envelope.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -47,6 +49,18 @@ static void step(struct twins *twins, const struct weir_record *record, struct w
     weir_buffer_free(&saved);
 }
 
+static void put_dataset(struct twins *twins, struct weir_text line, struct weir_arena *arena)
+{
+    struct weir_text key = fuzz_cut(&line, " ");
+    struct weir_buffer rows = {0};
+    struct weir_error err;
+    if (weir_dataset_parse("rows", line, &rows, &err) == WEIR_OK) {
+        struct weir_record record = weir_dataset_version(key, weir_buffer_text(&rows), WEIR_TEXT(""));
+        step(twins, &record, arena);
+    }
+    weir_buffer_free(&rows);
+}
+
 static void run(const struct weir_json *plan, struct weir_text lines, struct weir_arena *arena)
 {
     struct twins twins = {weir_graph_open(), weir_graph_open(), {0}};
@@ -62,7 +76,12 @@ static void run(const struct weir_json *plan, struct weir_text lines, struct wei
         struct weir_record record = {0};
         struct weir_error err;
         bool has_time;
-        if (weir_envelope_read(fuzz_cut(&lines, "\n"), arena, &record, &has_time, &err) != WEIR_OK)
+        struct weir_text line = fuzz_cut(&lines, "\n");
+        if (weir_text_starts(line, WEIR_TEXT("@"))) {
+            put_dataset(&twins, weir_text_after(line, 1), arena);
+            continue;
+        }
+        if (weir_envelope_read(line, arena, &record, &has_time, &err) != WEIR_OK)
             continue;
         record.offset = offset;
         weir_clock_adopt(&clock, &record);

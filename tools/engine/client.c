@@ -1,7 +1,11 @@
 #include "tools/engine/client.h"
 
+#include <unistd.h>
+
+#include "tools/engine/attachment.h"
 #include "tools/engine/control.h"
 #include "tools/engine/requests.h"
+#include "tools/report.h"
 
 enum {
     START_PATIENCE_MS = 60000,
@@ -9,16 +13,20 @@ enum {
 };
 
 /* A service that holds the store and does not listen is starting or stopping, so look again. */
-static enum weir_status ask_or_open(struct weir_client *client, struct weir_text request,
+static enum weir_status ask_or_open(struct weir_client *client, struct weir_text request, int attachment_fd,
                                     struct weir_error *err)
 {
     int64_t deadline_ms = weir_steady_ms() + START_PATIENCE_MS;
     for (;;) {
-        enum weir_status status = weir_control_ask(client->folder, request, &client->reply, err);
+        enum weir_status status =
+            weir_control_ask(client->folder, request, attachment_fd, &client->reply, err);
         if (status != WEIR_END)
             return status;
-        status = weir_journal_open(&client->journal, client->folder, WEIR_STORE_WRITE, err);
+        status = weir_journal_open(&client->journal, client->folder,
+                                   client->creates ? WEIR_STORE_CREATE : WEIR_STORE_WRITE, err);
         client->offline = status == WEIR_OK;
+        if (client->offline && weir_store_was_created(client->journal.store))
+            weir_report("created a new store in %s", client->folder);
         if (status != WEIR_BUSY || weir_steady_ms() > deadline_ms)
             return status;
         weir_journal_close(&client->journal);
@@ -31,10 +39,17 @@ enum weir_status weir_client_ask(struct weir_client *client, struct weir_text re
 {
     if (request.size > WEIR_REQUEST_BYTES_MAX)
         return weir_fail(err, WEIR_CONFIG, "the command is longer than %d bytes", WEIR_REQUEST_BYTES_MAX);
-    if (!client->offline)
-        TRY(ask_or_open(client, request, err));
+    if (!client->offline) {
+        int attachment_fd;
+        enum weir_status status = weir_attachment_make(client->attachment, &attachment_fd, err);
+        if (status == WEIR_OK)
+            status = ask_or_open(client, request, attachment_fd, err);
+        if (attachment_fd >= 0)
+            close(attachment_fd);
+        TRY(status);
+    }
     if (client->offline) {
-        weir_request_apply(&client->journal, request, &client->reply);
+        weir_request_apply(&client->journal, request, client->attachment, &client->reply);
         TRY(weir_journal_commit(&client->journal, false, err));
     }
 

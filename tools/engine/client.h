@@ -5,10 +5,12 @@
 
 #include "tools/engine/journal.h"
 
-/* Start it with `folder` set and the rest zeroed. */
+/* Start it with `folder` set, and the rest zeroed but for the next two. */
 struct weir_client {
     const char *folder;
-    bool offline; /* it holds the store */
+    bool creates;                /* the store, if there is none */
+    struct weir_text attachment; /* goes with each request */
+    bool offline;                /* it holds the store */
     struct weir_journal journal;
     struct weir_buffer reply;
     struct weir_arena arena;

@@ -8,6 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "tools/engine/attachment.h"
 #include "tools/engine/requests.h"
 #include "tools/report.h"
 
@@ -58,6 +59,7 @@ void weir_control_close(struct weir_control *control)
     close_if_open(&control->client);
     close_if_open(&control->listener);
     close_if_open(&control->folder_fd);
+    weir_attachment_release(&control->attachment);
     weir_buffer_free(&control->request);
     weir_buffer_free(&control->reply);
 }
@@ -69,10 +71,11 @@ struct pollfd weir_control_interest(const struct weir_control *control)
     return (struct pollfd){is_busy ? -1 : fd, POLLIN, 0};
 }
 
-static ssize_t receive_packet(int fd, struct weir_buffer *packet)
+static ssize_t receive_packet(int fd, struct weir_buffer *packet, struct weir_text *attachment)
 {
     packet->size = 0;
-    ssize_t size = recv(fd, weir_buffer_room(packet, WEIR_REQUEST_BYTES_MAX), WEIR_REQUEST_BYTES_MAX, 0);
+    ssize_t size = weir_attachment_receive(fd, weir_buffer_room(packet, WEIR_REQUEST_BYTES_MAX),
+                                           WEIR_REQUEST_BYTES_MAX, attachment);
     packet->size = (size_t)WEIR_MAX(size, 0);
     return size;
 }
@@ -97,7 +100,7 @@ void weir_control_receive(struct weir_control *control)
         accept_client(control);
     if (control->client < 0)
         return;
-    ssize_t size = receive_packet(control->client, &control->request);
+    ssize_t size = receive_packet(control->client, &control->request, &control->attachment);
     if (size == 0 || (size < 0 && (errno != EAGAIN || weir_steady_ms() > control->client_deadline_ms)))
         close_if_open(&control->client);
 }
@@ -106,11 +109,12 @@ void weir_control_answer(struct weir_control *control)
 {
     send(control->client, control->reply.data, control->reply.size, MSG_NOSIGNAL);
     close_if_open(&control->client);
+    weir_attachment_release(&control->attachment);
     control->request.size = 0;
 }
 
-enum weir_status weir_control_ask(const char *folder, struct weir_text request, struct weir_buffer *reply,
-                                  struct weir_error *err)
+enum weir_status weir_control_ask(const char *folder, struct weir_text request, int attachment_fd,
+                                  struct weir_buffer *reply, struct weir_error *err)
 {
     int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
@@ -119,9 +123,9 @@ enum weir_status weir_control_ask(const char *folder, struct weir_text request, 
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = ANSWER_PATIENCE_S},
                sizeof(struct timeval));
     if (connect(fd, (const struct sockaddr *)&address, sizeof address) != 0 ||
-        send(fd, request.data, request.size, MSG_NOSIGNAL) < 0)
+        weir_attachment_send(fd, request, attachment_fd) < 0)
         status = WEIR_END;
-    else if (receive_packet(fd, reply) <= 0)
+    else if (receive_packet(fd, reply, &(struct weir_text){0}) <= 0)
         status = weir_fail(err, WEIR_UNAVAILABLE,
                            "the service has not answered, so the command may or may not be logged");
     close_if_open(&fd);

@@ -11,8 +11,9 @@
 struct weir_control {
     int folder_fd, listener, client; /* -1 for none */
     int64_t client_deadline_ms;
-    int64_t accept_again_ms;    /* not 0 after a client could not be accepted */
-    struct weir_buffer request; /* empty until the client's has come */
+    int64_t accept_again_ms;     /* not 0 after a client could not be accepted */
+    struct weir_buffer request;  /* empty until the client's has come */
+    struct weir_text attachment; /* that came with it */
     struct weir_buffer reply;
 };
 
@@ -31,8 +32,8 @@ void weir_control_receive(struct weir_control *control);
 void weir_control_answer(struct weir_control *control);
 
 /* The client's end. WEIR_END if no service listens, so the request went nowhere; WEIR_UNAVAILABLE if one
- * may have taken it. */
-enum weir_status weir_control_ask(const char *folder, struct weir_text request, struct weir_buffer *reply,
-                                  struct weir_error *err);
+ * may have taken it. `attachment_fd` is from weir_attachment_make. */
+enum weir_status weir_control_ask(const char *folder, struct weir_text request, int attachment_fd,
+                                  struct weir_buffer *reply, struct weir_error *err);
 
 #endif

@@ -2,6 +2,7 @@
 #include <sys/eventfd.h>
 
 #include "core/memory.h"
+#include "tools/engine/datasets.h"
 #include "tools/engine/parts.h"
 #include "tools/report.h"
 
@@ -42,6 +43,7 @@ static enum weir_status commit_start(struct weir_engine *engine, struct weir_err
     TRY(weir_ownership_settle(journal, setup->config, &setup->handover, err));
     /* Without a checkpoint, damage to the new plan's record would leave later ones to the old plan. */
     bool plan_changed = had_plan && manifest->log_end > log_end;
+    TRY(weir_datasets_settle(journal, setup->config, err));
     struct weir_entry start = {
         .record = {.kind = WEIR_RECORD_START,
                    .message.payload = WEIR_TEXT("{\"version\":\"" WEIR_VERSION "\"}")}};

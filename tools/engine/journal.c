@@ -135,6 +135,15 @@ enum weir_status weir_journal_configure(struct weir_journal *journal, struct wei
     return step(journal, &entry, &(struct weir_outcome){0}, err);
 }
 
+void weir_journal_dataset(struct weir_journal *journal, struct weir_record record)
+{
+    struct weir_entry entry = {.record = record};
+    date(journal, &entry.record);
+    step_surely(journal, &entry, &(struct weir_outcome){0});
+    /* Without one, damage to this record would leave later ones to the old rows. */
+    journal->owes_checkpoint = true;
+}
+
 int64_t weir_journal_now_ms(const struct weir_journal *journal)
 {
     struct weir_clock clock = journal->writer.manifest.clock;

@@ -12,7 +12,7 @@ struct weir_journal {
     struct weir_writer writer;
     struct weir_graph *graph;
     bool unsaved;         /* the graph has met records since the last checkpoint */
-    bool owes_checkpoint; /* in place of a damaged one */
+    bool owes_checkpoint; /* in place of a damaged one, or after a dataset */
     uint64_t retry_end;   /* no RETRY record has been logged at or after this offset */
     struct weir_id incarnation, boot_id;
     struct weir_arena arena; /* holds the last entry's results */
@@ -39,6 +39,9 @@ void weir_journal_note(struct weir_journal *journal, struct weir_entry *entry);
 
 enum weir_status weir_journal_configure(struct weir_journal *journal, struct weir_text body,
                                         struct weir_error *err);
+
+/* A DATASET record. The next commit makes a checkpoint. */
+void weir_journal_dataset(struct weir_journal *journal, struct weir_record record);
 
 /* What timer time is now, without logging anything. */
 int64_t weir_journal_now_ms(const struct weir_journal *journal);

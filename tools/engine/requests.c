@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "storage/outbox.h"
+#include "tools/engine/datasets.h"
 
 typedef enum weir_status request_handler(struct weir_journal *journal, const struct weir_json *request,
                                          struct weir_buffer *reply, struct weir_error *err);
@@ -73,11 +74,14 @@ static const struct {
 } handlers[] = {{"reset", reset}, {"resend", resend}, {"retry", weir_request_retry}};
 
 static enum weir_status dispatch(struct weir_journal *journal, struct weir_text text,
-                                 struct weir_arena *arena, struct weir_buffer *reply, struct weir_error *err)
+                                 struct weir_text attachment, struct weir_arena *arena,
+                                 struct weir_buffer *reply, struct weir_error *err)
 {
     struct weir_json *request;
     TRY(weir_json_parse(text, WEIR_JSON_DEPTH_MAX, arena, &request, NULL, err));
     struct weir_text command = weir_json_string(weir_json_get(request, "command"));
+    if (weir_text_is(command, "dataset"))
+        return weir_request_dataset(journal, request, attachment, reply, err);
     for (size_t i = 0; i < WEIR_COUNT(handlers); i++)
         if (weir_text_is(command, handlers[i].command))
             return handlers[i].handle(journal, request, reply, err);
@@ -93,12 +97,13 @@ void weir_request_refuse(struct weir_buffer *reply, const struct weir_error *err
     weir_buffer_format(reply, ",\"usage\":%s}", err->status == WEIR_CONFIG ? "true" : "false");
 }
 
-void weir_request_apply(struct weir_journal *journal, struct weir_text request, struct weir_buffer *reply)
+void weir_request_apply(struct weir_journal *journal, struct weir_text request, struct weir_text attachment,
+                        struct weir_buffer *reply)
 {
     struct weir_arena arena = {0};
     struct weir_error err;
     reply->size = 0;
-    if (dispatch(journal, request, &arena, reply, &err) != WEIR_OK)
+    if (dispatch(journal, request, attachment, &arena, reply, &err) != WEIR_OK)
         weir_request_refuse(reply, &err);
     weir_arena_free(&arena);
 }

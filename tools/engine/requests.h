@@ -10,7 +10,8 @@ enum {
 };
 
 /* Logs what the request asks for, and replaces `reply`, which holds only once the journal is committed. */
-void weir_request_apply(struct weir_journal *journal, struct weir_text request, struct weir_buffer *reply);
+void weir_request_apply(struct weir_journal *journal, struct weir_text request, struct weir_text attachment,
+                        struct weir_buffer *reply);
 
 /* Replaces `reply` with a refusal. */
 void weir_request_refuse(struct weir_buffer *reply, const struct weir_error *err);

@@ -69,13 +69,19 @@ static void stage_input(struct weir_engine *engine)
     }
 }
 
-static void stage_request(struct weir_engine *engine)
+/* One with an attachment waits while room is being made for it, and is refused if none can be. */
+static void stage_request(struct weir_engine *engine, const struct weir_upkeep_plan *plan)
 {
     struct weir_control *control = &engine->control;
-    if (control->request.size == 0 || engine->request.commit != 0)
+    bool lacks_room = control->attachment.size > 0 && !plan->has_room;
+    if (control->request.size == 0 || engine->request.commit != 0 || (lacks_room && plan->must_commit))
         return;
     engine->request.commit = engine->journal.writer.manifest.commit + 1;
-    weir_request_apply(&engine->journal, weir_buffer_text(&control->request), &control->reply);
+    if (lacks_room)
+        weir_request_refuse(&control->reply, &engine->upkeep.pause);
+    else
+        weir_request_apply(&engine->journal, weir_buffer_text(&control->request), control->attachment,
+                           &control->reply);
 }
 
 /* Everything staged is durable. */
@@ -224,7 +230,8 @@ static enum weir_status take_turn(struct weir_engine *engine, int64_t *next_ms, 
         engine->last_input_ms = now_ms;
     int64_t tick_ms = tick_due_ms(engine, &waiting, now_ms);
     bool ticks = tick_ms <= now_ms;
-    TRY(weir_upkeep_plan(&engine->upkeep, &engine->journal, waiting.input_bytes + ticks, &plan, err));
+    uint64_t bytes = waiting.input_bytes + ticks + engine->control.attachment.size;
+    TRY(weir_upkeep_plan(&engine->upkeep, &engine->journal, bytes, &plan, err));
     engine->is_stuck = waiting.input_bytes > 0 && !plan.has_room && !plan.must_commit;
     if (engine->is_stuck && engine->finite && plan.holder && !engine->upkeep.drops_oldest &&
         find_sink(engine, plan.holder->sink) == NULL) /* it is not running, so waiting would not help */
@@ -245,7 +252,7 @@ static enum weir_status take_turn(struct weir_engine *engine, int64_t *next_ms, 
         stage_input(engine);
     if (ticks && plan.has_room)
         stage_tick(engine);
-    stage_request(engine);
+    stage_request(engine, &plan);
     *next_ms = now_ms;
     return commit(engine, plan.checkpoint, err);
 }

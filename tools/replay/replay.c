@@ -17,6 +17,8 @@ static const struct weir_flag flags[] = {
      "Use this configuration instead of the logged ones. May be repeated."},
     {"schemas", WEIR_FLAG_TEXT, FIELD(schemas), "DIR",
      "With --config: its schemas. Default: schemas beside the first CONFIG."},
+    {"datasets", WEIR_FLAG_TEXT, FIELD(datasets), "DIR",
+     "With --config: use the datasets in DIR instead of the logged versions."},
     {"diff", WEIR_FLAG_SWITCH, FIELD(diff), NULL, "With --config: print only what would change."},
     {"json", WEIR_FLAG_SWITCH, FIELD(json), NULL, "Print the result of --diff or --verify as JSON Lines."},
     {"rename", WEIR_FLAG_LIST, FIELD(renames), "OLD=NEW",
@@ -68,9 +70,10 @@ static enum weir_status run(const void *parsed, struct weir_list operands, struc
     const struct weir_replay_flags *given = parsed;
     struct weir_replay replay = {.flags = given};
     if (given->configs.count == 0) {
-        if (given->diff || given->renames.count > 0 || given->forgotten.count > 0)
+        if (given->diff || given->datasets || given->renames.count > 0 || given->forgotten.count > 0)
             return weir_fail(err, WEIR_CONFIG, "--%s needs --config CONFIG, the settings to try",
                              given->diff            ? "diff"
+                             : given->datasets      ? "datasets"
                              : given->renames.count ? "rename"
                                                     : "forget");
         return weir_history_read(given->data, replay_history, &replay, err);
@@ -80,10 +83,14 @@ static enum weir_status run(const void *parsed, struct weir_list operands, struc
                          "--verify uses the logged configuration; to compare with another, use --diff");
 
     struct weir_config config = {0};
-    struct weir_config_request request = {
-        .paths = given->configs, .schemas = given->schemas, .sources_replaced = true, .sinks_replaced = true};
+    struct weir_config_request request = {.paths = given->configs,
+                                          .schemas = given->schemas,
+                                          .datasets = given->datasets,
+                                          .sources_replaced = true,
+                                          .sinks_replaced = true};
     enum weir_status status = weir_cli_load_config(request, &config, err);
     replay.plan = config.plan;
+    replay.config = &config;
     if (status == WEIR_OK)
         status = weir_history_read(given->data, replay_history, &replay, err);
     weir_config_free(&config);

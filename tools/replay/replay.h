@@ -2,11 +2,13 @@
 #ifndef WEIR_TOOLS_REPLAY_REPLAY_H
 #define WEIR_TOOLS_REPLAY_REPLAY_H
 
+#include "core/name_table.h"
+#include "schemas/config.h"
 #include "tools/history.h"
 #include "tools/replay/names.h"
 
 struct weir_replay_flags {
-    const char *data, *from, *to, *schemas;
+    const char *data, *from, *to, *schemas, *datasets;
     struct weir_list configs, renames, forgotten;
     bool verify, diff, json;
 };
@@ -14,7 +16,8 @@ struct weir_replay_flags {
 /* What is asked for. */
 struct weir_replay {
     const struct weir_replay_flags *flags;
-    const struct weir_json *plan; /* from --config, to stand in for every logged one; otherwise NULL */
+    const struct weir_json *plan;     /* from --config, to stand in for every logged one; otherwise NULL */
+    const struct weir_config *config; /* which that plan is from */
     struct weir_store *store;
     const struct weir_manifest *manifest;
     struct weir_range range;
@@ -25,6 +28,7 @@ struct weir_rerun {
     const struct weir_replay *replay;
     struct weir_graph *graph;
     struct weir_names names;
+    struct weir_name_table overridden; /* the keys of the datasets that --datasets gives */
     struct weir_gaps gaps;
     struct weir_arena arena; /* reset for each record */
     /* Optional: called before the graph takes a record of the range. */
@@ -38,6 +42,10 @@ struct weir_rerun {
 /* Start from {replay, visit, context}. The graph is left at the range's end. Close it whatever the result. */
 enum weir_status weir_rerun_run(struct weir_rerun *rerun, struct weir_error *err);
 void weir_rerun_close(struct weir_rerun *rerun);
+
+/* datasets.c, for a trial: gives the graph its first rows, and says which logged changes it must not see. */
+enum weir_status weir_rerun_start_datasets(struct weir_rerun *rerun, struct weir_error *err);
+bool weir_rerun_passes_over(const struct weir_rerun *rerun, const struct weir_record *record);
 
 enum weir_status weir_replay_verify(const struct weir_replay *replay, struct weir_error *err);
 enum weir_status weir_replay_diff(const struct weir_replay *replay, struct weir_error *err);

@@ -80,7 +80,7 @@ static enum weir_status start_trial(struct weir_rerun *rerun, struct weir_error 
                 "add --rename %s=FLOW/STEP to carry it over, or --forget %s to do without it",
                 name, name, name);
     }
-    return WEIR_OK;
+    return weir_rerun_start_datasets(rerun, err);
 }
 
 static void set_member(struct weir_json *object, const char *key, struct weir_text text)
@@ -127,6 +127,8 @@ static enum weir_status step_trial(struct weir_rerun *rerun, struct weir_entry *
         weir_names_pair(&rerun->names, weir_json_get(body, "plan"));
         return WEIR_OK;
     }
+    if (weir_rerun_passes_over(rerun, record))
+        return WEIR_OK;
     record->source = weir_names_translate(&rerun->names, "source", record->source);
     record->flow = weir_names_translate(&rerun->names, "", record->flow);
     if (record->kind == WEIR_RECORD_COMMAND && rerun->names.pair_count > 0)
@@ -222,6 +224,7 @@ void weir_rerun_close(struct weir_rerun *rerun)
 {
     if (rerun->graph != NULL)
         weir_graph_close(rerun->graph);
+    weir_name_table_free(&rerun->overridden);
     weir_arena_free(&rerun->names.arena);
     weir_arena_free(&rerun->arena);
 }
