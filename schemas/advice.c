@@ -94,7 +94,9 @@ static struct weir_text template_range(struct adviser *adviser, struct weir_text
 static bool feeds_back(struct adviser *adviser, const struct weir_draft_node *sink,
                        const struct weir_draft_node *source)
 {
-    if (source->role != WEIR_DRAFT_SOURCE || sink->url.size == 0 || !weir_text_equal(source->url, sink->url))
+    struct weir_text url = weir_json_string(weir_json_get(sink->connection, "url"));
+    if (source->role != WEIR_DRAFT_SOURCE || url.size == 0 ||
+        !weir_text_equal(weir_json_string(weir_json_get(source->connection, "url")), url))
         return false;
     const struct weir_json *topic = weir_json_get(sink->options, "topic");
     struct weir_text template = topic ? topic->text : WEIR_TEXT("${inputTopic}");

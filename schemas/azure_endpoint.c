@@ -68,6 +68,11 @@ enum weir_status weir_azure_set_connector(struct weir_loader *loader, struct wei
     if (weir_draft_is_replaced(loader, node->role))
         return WEIR_OK;
     const struct weir_azure_resource *endpoint = weir_names_find(&loader->endpoints, reference->text);
+    if (endpoint == NULL && loader->request->exporting) {
+        struct weir_text name = weir_text_is_printable(reference->text) ? reference->text : node->name->text;
+        node->endpoint = weir_arena_copy(loader->arena, name).data;
+        return WEIR_OK;
+    }
     if (endpoint == NULL)
         return refuse_reference(loader, reference);
     const struct weir_azure_connection *connection = endpoint->connection;
@@ -110,7 +115,7 @@ enum weir_status weir_azure_secret_folder(struct weir_loader *loader, const stru
 }
 
 static enum weir_status gather_certificates(struct weir_loader *loader, const struct weir_json *reference,
-                                            struct weir_buffer *pem)
+                                            struct weir_buffer *pem, struct weir_buffer *references)
 {
     const char *folder;
     struct weir_list paths;
@@ -125,6 +130,7 @@ static enum weir_status gather_certificates(struct weir_loader *loader, const st
         if (strstr(text.data, "-----BEGIN CERTIFICATE-----") != NULL) {
             weir_buffer_add(pem, weir_without_bom(text));
             weir_buffer_add_char(pem, '\n');
+            weir_buffer_format(references, "%s${file:%s}", references->size ? "\n" : "", paths.items[i]);
         }
     }
     if (pem->size == 0)
@@ -135,10 +141,13 @@ static enum weir_status gather_certificates(struct weir_loader *loader, const st
 enum weir_status weir_azure_certificates(struct weir_loader *loader, const struct weir_json *reference,
                                          const struct weir_json **pem)
 {
-    struct weir_buffer all = {0};
-    enum weir_status status = gather_certificates(loader, reference, &all);
-    *pem = weir_loader_value(loader, WEIR_JSON_STRING, weir_arena_copy(loader->arena, weir_buffer_text(&all)),
-                             reference);
+    struct weir_buffer all = {0}, references = {0};
+    enum weir_status status = gather_certificates(loader, reference, &all, &references);
+    struct weir_json *text = weir_loader_value(
+        loader, WEIR_JSON_STRING, weir_arena_copy(loader->arena, weir_buffer_text(&all)), reference);
+    weir_substitution_add(loader, text, weir_buffer_text(&references));
+    *pem = text;
     weir_buffer_free(&all);
+    weir_buffer_free(&references);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "core/plan.h"
 #include "schemas/azure.h"
 #include "schemas/document.h"
+#include "schemas/export.h"
 #include "schemas/files.h"
 
 enum {
@@ -174,7 +175,20 @@ enum weir_status weir_config_load(const struct weir_config_request *request, str
         request->datasets ? request->datasets : weir_path_join(arena, config->folder, "datasets");
     config->datasets = weir_plan_datasets(config->plan, arena);
     weir_advise(loader);
-    return WEIR_OK;
+    return request->exporting ? weir_export(loader) : WEIR_OK;
+}
+
+enum weir_status weir_config_export_plan(struct weir_text plan, const struct weir_catalog *catalog,
+                                         struct weir_config *config, struct weir_error *err)
+{
+    *config = (struct weir_config){0};
+    struct weir_arena *arena = &config->arena;
+    struct weir_config_request request = {.catalog = catalog, .exporting = true};
+    struct weir_json *parsed;
+    TRY(weir_json_parse(weir_arena_copy(arena, plan), 2 * WEIR_JSON_DEPTH_MAX, arena, &parsed, NULL, err));
+    config->plan = parsed;
+    return weir_export(
+        &(struct weir_loader){.request = &request, .config = config, .arena = arena, .err = err});
 }
 
 void weir_config_free(struct weir_config *config)

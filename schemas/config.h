@@ -33,6 +33,8 @@ struct weir_config_request {
     /* A replaced connector needs no endpoint document or secret: only its keys and routing are read. */
     bool sources_replaced, sinks_replaced;
     const struct weir_catalog *catalog;
+    /* Fills in `exported` and `notes`. Connectors are not configured, and need no endpoint or variable. */
+    bool exporting;
 };
 
 struct weir_connector_config {
@@ -53,11 +55,19 @@ struct weir_config {
     struct weir_list datasets; /* the keys that the plan reads. Their files are not yet read: datasets.h */
     const char *dataset_folder;
     struct weir_list warnings; /* for the caller to show */
+    /* One native document that loads to the same plan and holds no secret, and what its user must know. */
+    const struct weir_json *exported;
+    struct weir_list notes;
 };
 
 /* Connects to nothing. WEIR_CONFIG names file, line, column and cause. Free `config` whatever the result. */
 enum weir_status weir_config_load(const struct weir_config_request *request, struct weir_config *config,
                                   struct weir_error *err);
+
+/* Fills in only `plan`, `exported` and `notes`, from a plan that the log holds. */
+enum weir_status weir_config_export_plan(struct weir_text plan, const struct weir_catalog *catalog,
+                                         struct weir_config *config, struct weir_error *err);
+
 void weir_config_free(struct weir_config *config);
 
 #endif

@@ -22,6 +22,10 @@ enum weir_status weir_document_read_yaml(const char *file, struct weir_text text
                                          struct weir_json *documents, struct weir_error *err);
 enum weir_status weir_document_refuse_repeated_keys(const struct weir_json *value, struct weir_error *err);
 
+/* Fails only for text that is not UTF-8. */
+enum weir_status weir_document_write_yaml(struct weir_buffer *out, const struct weir_json *value,
+                                          struct weir_error *err);
+
 /* Walks forward through a text, keeping count. Start it with weir_text_cursor_start. */
 struct weir_text_cursor {
     struct weir_text text;

@@ -149,11 +149,13 @@ enum weir_status weir_draft_set_step(struct weir_loader *loader, struct weir_dra
 enum weir_status weir_draft_set_connector(struct weir_loader *loader, struct weir_draft_node *node,
                                           const struct weir_component *type, const struct weir_json *options)
 {
+    node->component = type;
+    node->connection = options;
+    if (loader->request->exporting)
+        return WEIR_OK;
     void *config;
     TRY(weir_component_configure(type, options, loader->arena, &config, loader->err));
-    node->component = type;
     node->config = config;
-    node->url = weir_json_string(weir_json_get(options, "url"));
     for (const struct weir_option *option = type->options; option->name != NULL; option++) {
         const struct weir_json *value = weir_json_get(options, option->name);
         if (option->secret && value != NULL)

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "core/number.h"
 #include "schemas/files.h"
@@ -46,6 +47,15 @@ void weir_loader_warn(struct weir_loader *loader, const struct weir_json *at, co
     const char *text = warnings->count < WARNINGS_MAX ? warning.message : "further warnings are left out";
     warnings->items = weir_arena_push(loader->arena, warnings->items, warnings->count, sizeof(char *));
     warnings->items[warnings->count++] = weir_arena_copy(loader->arena, weir_text_of(text)).data;
+}
+
+const char *weir_loader_folder_of(struct weir_loader *loader, const struct weir_json *value)
+{
+    const char *folder = weir_path_parent(loader->arena, value->place->file);
+    char *absolute = realpath(folder, NULL);
+    folder = weir_arena_copy(loader->arena, weir_text_of(absolute ? absolute : folder)).data;
+    free(absolute);
+    return folder;
 }
 
 struct weir_json *weir_loader_value(struct weir_loader *loader, enum weir_json_type type,

@@ -24,6 +24,7 @@ struct weir_loader {
     struct weir_names flows;         /* of struct weir_draft */
     struct weir_names logged;        /* of the strings with logged references, by what those gave */
     struct weir_names passwords;     /* of the connectors' secret options, by value */
+    struct weir_names substitutions; /* of struct weir_substitution, in an export */
     struct weir_names endpoints;     /* of struct weir_azure_resource */
 };
 
@@ -47,13 +48,15 @@ struct weir_draft_node {
     const struct weir_json *options; /* those that go into the plan */
     struct weir_draft_port to, otherwise;
     bool takes_rejects;
-    const void *config;   /* a connector's, unless it is replaced */
-    struct weir_text url; /* likewise, if it has one */
+    const void *config;                 /* a connector's, unless it is replaced */
+    const struct weir_json *connection; /* likewise: its native options */
+    const char *endpoint;               /* in an export: the one that it names, if that has no document */
 };
 
 struct weir_draft {
     const struct weir_json *name;
     bool enabled;
+    const struct weir_json *enabled_written; /* in the native form, if it is substituted */
     struct weir_draft_node *nodes;
     size_t node_count;
 };
@@ -68,6 +71,9 @@ enum weir_status weir_loader_count_bytes(struct weir_loader *loader, size_t byte
 
 void weir_loader_warn(struct weir_loader *loader, const struct weir_json *at, const char *format, ...)
     WEIR_PRINTF(3);
+
+/* The absolute path of the folder whose file holds `value`. */
+const char *weir_loader_folder_of(struct weir_loader *loader, const struct weir_json *value);
 
 /* A new value with the place and concealment of `like`. */
 struct weir_json *weir_loader_value(struct weir_loader *loader, enum weir_json_type type,
@@ -96,6 +102,31 @@ enum weir_status weir_substitute(struct weir_loader *loader, const struct weir_j
  * `except`, unless it is NULL, are left as they are. */
 enum weir_status weir_substitute_logged(struct weir_loader *loader, const struct weir_json *value,
                                         const char *except);
+
+/* For an export: checks the references, and leaves them in the text. */
+enum weir_status weir_substitute_nothing(struct weir_loader *loader, const struct weir_json *value);
+
+bool weir_starts_reference(struct weir_text text);
+
+/* What an export needs to put references back. */
+struct weir_substitution {
+    uintptr_t place;          /* the string's, which it shares only with the values made from it */
+    struct weir_text written; /* with the paths of files made absolute */
+    struct weir_text result;
+};
+
+/* Conceals `string`, and notes that it stands for `written`. */
+void weir_substitution_add(struct weir_loader *loader, struct weir_json *string, struct weir_text written);
+
+/* NULL if there is none. The loader's `substitutions` must be sorted. */
+const struct weir_substitution *weir_substitution_find(const struct weir_loader *loader,
+                                                       const struct weir_json *value);
+
+/* logged_secrets.c */
+
+/* `name` is a variable's or a file's. */
+enum weir_status weir_refuse_secret_name(struct weir_loader *loader, const struct weir_json *at,
+                                         const char *name);
 
 /* Once all flows are read: refuses a logged reference that gave what a connector has as a secret. */
 enum weir_status weir_refuse_logged_secrets(struct weir_loader *loader);

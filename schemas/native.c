@@ -57,6 +57,8 @@ static enum weir_status read_connector(struct weir_loader *loader, struct weir_d
         const struct weir_json *value = weir_json_get(item->options, option->name);
         if (option->routing)
             TRY(weir_substitute_logged(loader, value, NULL));
+        else if (loader->request->exporting)
+            TRY(weir_substitute_nothing(loader, value));
         else if (!replaced)
             TRY(weir_substitute(loader, value));
     }
@@ -115,9 +117,11 @@ static enum weir_status read_flow(struct weir_loader *loader, const struct weir_
     struct weir_draft *draft;
     struct flow flow = {0};
     TRY(weir_draft_open(loader, weir_loader_value(loader, WEIR_JSON_STRING, written->key, written), &draft));
-    TRY(weir_substitute(loader, weir_json_get(written, "enabled")));
+    const struct weir_json *enabled = weir_json_get(written, "enabled");
+    TRY(weir_substitute(loader, enabled));
     TRY(weir_options_parse(flow_options, written, loader->arena, &flow, loader->err));
     draft->enabled = flow.enabled;
+    draft->enabled_written = enabled != NULL && enabled->concealed ? enabled : NULL;
 
     const char *name = weir_quoted(loader->arena, written->key);
     struct weir_native_items items = {0};

@@ -1,12 +1,13 @@
 /* ${env:NAME} and ${file:PATH}. Any other ${...} is left for the templates that are filled in per message. */
 #include <stdlib.h>
 
+#include "schemas/document.h"
 #include "schemas/files.h"
 #include "schemas/loader.h"
 
-struct substitution {
+struct manner {
     struct weir_loader *loader;
-    bool logged;
+    bool logged, withheld;
     const char *except;
 };
 
@@ -16,7 +17,7 @@ static bool starts_like(struct weir_text text, const char *prefix)
     return text.size >= size && weir_text_is_like((struct weir_text){text.data, size}, prefix);
 }
 
-static bool starts_reference(struct weir_text text)
+bool weir_starts_reference(struct weir_text text)
 {
     return starts_like(text, "${env:") || starts_like(text, "${file:");
 }
@@ -24,9 +25,6 @@ static bool starts_reference(struct weir_text text)
 static enum weir_status read_variable(struct weir_loader *loader, const struct weir_json *at,
                                       const char *name, struct weir_text *text)
 {
-    /* What follows the name in the shell's ${NAME:-default} is likely a secret. */
-    if (strpbrk(name, ":=") != NULL)
-        return weir_fail_at(loader->err, at, "${env:NAME} takes a name alone, and no default");
     const char *value = getenv(name);
     if (value == NULL)
         return weir_fail_at(loader->err, at, "the environment variable %s is not set",
@@ -48,35 +46,15 @@ static enum weir_status read_file(struct weir_loader *loader, const struct weir_
     return WEIR_OK;
 }
 
-static bool ends_like(struct weir_text text, const char *suffix)
-{
-    size_t size = strlen(suffix);
-    return text.size >= size && weir_text_is_like(weir_text_after(text, text.size - size), suffix);
-}
+struct reference {
+    bool is_file;
+    const char *name;
+};
 
-/* Whether a variable or a file is called as secrets are, or stands where they do. */
-static bool is_named_like_secret(const char *path)
+/* Takes the reference that `*rest` starts with off it. */
+static enum weir_status take_reference(struct weir_loader *loader, const struct weir_json *at,
+                                       struct weir_text *rest, struct reference *reference)
 {
-    static const char *const parts[] = {
-        "password", "passwd",     "passphrase",       "secret",           "token",
-        "apikey",   "credential", "connectionstring", "connection_string"};
-    static const char *const endings[] = {"_key", ".key", "_pwd", "_sas", ".sas"};
-    const char *name = weir_path_name(path);
-    bool like = strncmp(path, "secrets/", strlen("secrets/")) == 0 || strstr(path, "/secrets/") != NULL;
-    for (size_t i = 0; i < WEIR_COUNT(parts); i++)
-        like |= strcasestr(name, parts[i]) != NULL;
-    for (size_t i = 0; i < WEIR_COUNT(endings); i++)
-        like |= ends_like(weir_text_of(name), endings[i]);
-    return like;
-}
-
-static const char why_not_logged[] = "steps, topics and headers decide results, so the log would hold it";
-
-/* Reads the reference that `*rest` starts with, and moves past it. */
-static enum weir_status resolve(const struct substitution *how, const struct weir_json *at,
-                                struct weir_text *rest, struct weir_text *text)
-{
-    struct weir_loader *loader = how->loader;
     bool is_file = starts_like(*rest, "${file:");
     const char *form = is_file ? "${file:PATH}" : "${env:NAME}";
     struct weir_text inside = weir_text_after(*rest, strlen(is_file ? "${file:" : "${env:"));
@@ -87,48 +65,88 @@ static enum weir_status resolve(const struct substitution *how, const struct wei
         weir_arena_copy(loader->arena, (struct weir_text){inside.data, end - inside.data});
     if (name.size == 0 || !weir_text_is_printable(name))
         return weir_fail_at(loader->err, at, "%s needs a name after the colon", form);
+    /* What follows the name in the shell's ${NAME:-default} is likely a secret. */
+    if (!is_file && strpbrk(name.data, ":=") != NULL)
+        return weir_fail_at(loader->err, at, "${env:NAME} takes a name alone, and no default");
     *rest = weir_text_after(inside, name.size + 1);
-    TRY(is_file ? read_file(loader, at, name.data, text) : read_variable(loader, at, name.data, text));
-    if (!how->logged)
+    *reference = (struct reference){is_file, name.data};
+    return WEIR_OK;
+}
+
+static struct weir_text spell_out(struct weir_loader *loader, const struct weir_json *at,
+                                  struct reference reference)
+{
+    if (!reference.is_file)
+        return weir_arena_format(loader->arena, "${env:%s}", reference.name);
+    return weir_arena_format(
+        loader->arena, "${file:%s}",
+        weir_path_join(loader->arena, weir_loader_folder_of(loader, at), reference.name));
+}
+
+static enum weir_status resolve(const struct manner *how, const struct weir_json *at,
+                                struct reference reference, struct weir_text *text)
+{
+    struct weir_loader *loader = how->loader;
+    if (how->logged)
+        TRY(weir_refuse_secret_name(loader, at, reference.name));
+    /* An export needs no more of an endpoint's variables than its fields take to be told apart. */
+    if (how->withheld ||
+        (loader->request->exporting && !how->logged && !reference.is_file && !getenv(reference.name))) {
+        *text = spell_out(loader, at, reference);
         return WEIR_OK;
-    if (is_named_like_secret(name.data))
-        return weir_fail_at(loader->err, at,
-                            "%s is named like a secret, and cannot be used here: %s. If it is none, give it "
-                            "another name",
-                            weir_quoted(loader->arena, name), why_not_logged);
-    if (text->size > 0)
+    }
+    TRY((reference.is_file ? read_file : read_variable)(loader, at, reference.name, text));
+    if (how->logged && text->size > 0)
         weir_names_add(&loader->logged, *text, at, loader->arena);
     return WEIR_OK;
 }
 
-enum weir_status weir_refuse_logged_secrets(struct weir_loader *loader)
+static struct weir_text key_of(const uintptr_t *place)
 {
-    weir_names_sort(&loader->passwords);
-    for (size_t i = 0; i < loader->logged.count; i++) {
-        const struct weir_named *logged = &loader->logged.entries[i];
-        const struct weir_json *secret = weir_names_find(&loader->passwords, logged->name);
-        if (secret != NULL)
-            return weir_fail_at(loader->err, logged->item,
-                                "this refers to the secret \"%.*s\" of %s:%u, which cannot be used here: %s",
-                                WEIR_TEXT_ARG(secret->key), secret->place->file, secret->place->line,
-                                why_not_logged);
-    }
-    return WEIR_OK;
+    return (struct weir_text){(const char *)place, sizeof *place};
 }
 
-static enum weir_status expand(const struct substitution *how, struct weir_json *string,
-                               struct weir_buffer *out)
+void weir_substitution_add(struct weir_loader *loader, struct weir_json *string, struct weir_text written)
+{
+    string->concealed = true;
+    if (!loader->request->exporting)
+        return;
+    string->place = weir_place_copy(loader->arena, *string->place);
+    struct weir_substitution *made = weir_arena_take(loader->arena, sizeof *made);
+    *made = (struct weir_substitution){(uintptr_t)string->place, weir_arena_copy(loader->arena, written),
+                                       string->text};
+    weir_names_add(&loader->substitutions, key_of(&made->place), made, loader->arena);
+}
+
+const struct weir_substitution *weir_substitution_find(const struct weir_loader *loader,
+                                                       const struct weir_json *value)
+{
+    return weir_names_find(&loader->substitutions, key_of(&(uintptr_t){(uintptr_t)value->place}));
+}
+
+struct expansion {
+    struct weir_buffer result, written;
+    bool has_reference;
+};
+
+static enum weir_status expand(const struct manner *how, const struct weir_json *string,
+                               struct expansion *out)
 {
     for (struct weir_text rest = string->text; rest.size > 0;) {
-        if (starts_reference(rest)) {
+        if (weir_starts_reference(rest)) {
+            struct reference reference;
             struct weir_text text;
-            TRY(resolve(how, string, &rest, &text));
-            weir_buffer_add(out, text);
-            string->concealed = true;
+            TRY(take_reference(how->loader, string, &rest, &reference));
+            TRY(resolve(how, string, reference, &text));
+            weir_buffer_add(&out->result, text);
+            if (how->loader->request->exporting)
+                weir_buffer_add(&out->written, spell_out(how->loader, string, reference));
+            out->has_reference = true;
         } else {
-            bool escaped = rest.data[0] == '$' && starts_reference(weir_text_after(rest, 1));
-            weir_buffer_add_char(out, rest.data[0]);
-            rest = weir_text_after(rest, escaped ? 2 : 1);
+            size_t size = rest.data[0] == '$' && weir_starts_reference(weir_text_after(rest, 1)) ? 2 : 1;
+            weir_buffer_add_char(&out->result, rest.data[0]);
+            weir_buffer_add(&out->written, (struct weir_text){rest.data, size});
+            rest = weir_text_after(rest, size);
         }
     }
     return WEIR_OK;
@@ -141,22 +159,25 @@ static bool is_shell_variable(struct weir_text text)
            strspn(text.data + 2, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789") == text.size - 3;
 }
 
-static enum weir_status substitute_string(const struct substitution *how, struct weir_json *string)
+static enum weir_status substitute_string(const struct manner *how, struct weir_json *string)
 {
     struct weir_loader *loader = how->loader;
     if (string->concealed || string->text.size == 0 || !memchr(string->text.data, '$', string->text.size))
         return WEIR_OK;
     if (is_shell_variable(string->text))
         weir_loader_warn(loader, string, "${NAME} is taken as it stands; a variable is written ${env:NAME}");
-    struct weir_buffer out = {0};
+    struct expansion out = {0};
     enum weir_status status = expand(how, string, &out);
-    string->text = weir_arena_copy(loader->arena, weir_buffer_text(&out));
+    string->text = weir_arena_copy(loader->arena, weir_buffer_text(&out.result));
     string->source = (struct weir_text){0};
-    weir_buffer_free(&out);
+    if (out.has_reference)
+        weir_substitution_add(loader, string, weir_buffer_text(&out.written));
+    weir_buffer_free(&out.result);
+    weir_buffer_free(&out.written);
     return status;
 }
 
-static enum weir_status substitute(const struct substitution *how, const struct weir_json *value)
+static enum weir_status substitute(const struct manner *how, const struct weir_json *value)
 {
     if (value == NULL || (how->except != NULL && weir_text_is_like(value->key, how->except)))
         return WEIR_OK;
@@ -170,11 +191,16 @@ static enum weir_status substitute(const struct substitution *how, const struct 
 
 enum weir_status weir_substitute(struct weir_loader *loader, const struct weir_json *value)
 {
-    return substitute(&(struct substitution){.loader = loader}, value);
+    return substitute(&(struct manner){.loader = loader}, value);
 }
 
 enum weir_status weir_substitute_logged(struct weir_loader *loader, const struct weir_json *value,
                                         const char *except)
 {
-    return substitute(&(struct substitution){.loader = loader, .logged = true, .except = except}, value);
+    return substitute(&(struct manner){.loader = loader, .logged = true, .except = except}, value);
+}
+
+enum weir_status weir_substitute_nothing(struct weir_loader *loader, const struct weir_json *value)
+{
+    return substitute(&(struct manner){.loader = loader, .withheld = true}, value);
 }

@@ -15,6 +15,7 @@ const struct weir_command *const weir_commands[] = {
     /* Those that need none. */
     &weir_command_check,
     &weir_command_test,
+    &weir_command_export,
     &weir_command_reference,
     NULL,
 };

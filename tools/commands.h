@@ -15,6 +15,7 @@ extern const struct weir_command weir_command_dataset;
 extern const struct weir_command weir_command_backup;
 extern const struct weir_command weir_command_check;
 extern const struct weir_command weir_command_test;
+extern const struct weir_command weir_command_export;
 extern const struct weir_command weir_command_reference;
 
 /* In the order that help lists them. Ends with NULL. */

@@ -57,8 +57,9 @@ static enum weir_status load(const char *text, bool replaced)
     write_file(path, text);
     weir_config_free(&config);
     err = (struct weir_error){0};
-    return weir_config_load(&(struct weir_config_request){{&path, 1}, NULL, replaced, replaced, &catalog},
-                            &config, &err);
+    struct weir_config_request request = {
+        .paths = {&path, 1}, .sources_replaced = replaced, .sinks_replaced = replaced, .catalog = &catalog};
+    return weir_config_load(&request, &config, &err);
 }
 
 static const char *as_json(const struct weir_json *value)
