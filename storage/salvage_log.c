@@ -1,6 +1,7 @@
 /* Copies the intact blocks of a damaged log, puts gaps between them, and works out the state at its end. */
 #include <inttypes.h>
 
+#include "core/datasets/shelf.h"
 #include "storage/salvage_gap.h"
 #include "storage/salvage_parts.h"
 
@@ -38,7 +39,8 @@ static enum weir_status put_built(struct pass *pass, struct weir_error *err)
     return put_block(pass, weir_buffer_text(&pass->rebuilt), end, err);
 }
 
-/* A change of plan is committed with a checkpoint, so a gap can hide one only if that is lost too. */
+/* A change of plan or dataset is committed with a checkpoint, so a gap can hide one only if that is lost too.
+ */
 static void pass_gap(struct pass *pass, uint64_t start, uint64_t end)
 {
     struct weir_rescue *rescue = pass->rescue;
@@ -147,8 +149,9 @@ static enum weir_status take_entry(struct pass *pass, const struct weir_entry *e
         pass_gap(pass, record->offset, weir_record_end(record));
         return WEIR_OK;
     }
-    /* Only a start changes the plan, and each has its own incarnation. */
-    if (pass->may_have_missed_plan && !weir_id_equal(record->incarnation, pass->last.incarnation))
+    /* Only a start changes the plan, and each has its own incarnation. A dataset can change at any time. */
+    if (pass->may_have_missed_plan && (!weir_id_equal(record->incarnation, pass->last.incarnation) ||
+                                       weir_graph_datasets(result->graph)->count > 0))
         pass->uncounted_from = WEIR_MIN(pass->uncounted_from, record->offset);
     pass->may_have_missed_plan = false;
     note_times(pass, record);
