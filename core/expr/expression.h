@@ -8,7 +8,8 @@
 #include "core/record.h"
 
 enum {
-    WEIR_EXPRESSION_DEPTH_MAX = 64
+    WEIR_EXPRESSION_DEPTH_MAX = 64,
+    WEIR_EXPRESSION_STRING_BYTES_MAX = 1024 * 1024, /* of a string that it builds */
 };
 
 #define WEIR_NO_INPUT SIZE_MAX

@@ -98,7 +98,8 @@ double weir_float_read(struct weir_text number);
 void weir_float_write(struct weir_buffer *out, double real);
 
 enum {
-    WEIR_FLOAT_BYTES_MAX = 32
+    WEIR_FLOAT_BYTES_MAX = 32,
+    WEIR_FLOAT_PLAIN_BYTES_MAX = 352, /* the room that weir_float_write_plain may ask for */
 };
 
 /* The same, without a buffer. Returns the size; no NUL follows. */
