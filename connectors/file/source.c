@@ -10,6 +10,7 @@
 #include "connectors/file/file.h"
 #include "connectors/file/marks.h"
 #include "core/memory.h"
+#include "core/timestamp.h"
 #include "core/topic.h"
 #include "schemas/envelope.h"
 
@@ -309,18 +310,42 @@ static void advance_mark(struct file_source *source, const struct weir_line *lin
     source->marks.items[reading->slot] = reading->mark;
 }
 
+/* Only a configured source's. With --input, the file stands in for some other source. */
+static struct weir_text file_metadata(const struct file_source *source, struct weir_arena *arena)
+{
+    struct stat now;
+    if (source->reading.is_stream || weir_name_local(weir_text_of(source->link->name)).size == 0 ||
+        fstat(source->reading.fd, &now) != 0)
+        return (struct weir_text){0};
+    struct weir_buffer json = {0};
+    weir_buffer_add(&json, WEIR_TEXT("{\"BlobName\":"));
+    weir_json_write_string(&json, source->name);
+    weir_buffer_add(&json, WEIR_TEXT(",\"BlobLastModifiedUtcTime\":\""));
+    weir_timestamp_write(&json, now.st_mtim.tv_sec * 1000 + now.st_mtim.tv_nsec / 1000000);
+    weir_buffer_add(&json, WEIR_TEXT("\",\"PartitionId\":\"0\"}"));
+    struct weir_text text = weir_arena_copy(arena, weir_buffer_text(&json));
+    weir_buffer_free(&json);
+    return text;
+}
+
 static enum weir_status take_lines(struct file_source *source, struct weir_inbox *inbox,
                                    struct weir_error *err)
 {
     struct reading *reading = &source->reading;
     struct weir_clock_reading clock = weir_clock_read();
+    struct weir_text metadata = {0};
     struct weir_line line;
-    while (!inbox->full && weir_lines_next(&source->lines, reading->at_end, &line)) {
+    for (bool is_first = true; !inbox->full && weir_lines_next(&source->lines, reading->at_end, &line);
+         is_first = false) {
+        if (is_first)
+            metadata = file_metadata(source, &inbox->arena);
         if (weir_id_equal(source->lines.place.id, reading->skip_id))
             continue;
         TRY(check_format(source, &line, err));
         struct weir_arrival arrival = {.clock = clock};
         read_line(source, &line, inbox, &arrival);
+        if (arrival.record.metadata.size == 0)
+            arrival.record.metadata = metadata;
         arrival.record.file = source->name;
         arrival.record.line = source->lines.place.number;
         arrival.record.has_event_id = true;

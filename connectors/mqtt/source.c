@@ -61,6 +61,8 @@ static void take(struct source *source, const struct mosquitto_message *received
     struct weir_record *record = &arrival.record;
     struct weir_message *message = &record->message;
     record->delivery_id = received->qos > 0 ? (uint64_t)received->mid : 0;
+    record->metadata =
+        received->qos > 0 ? WEIR_TEXT("{\"Mqtt\":{\"Qos\":1}}") : WEIR_TEXT("{\"Mqtt\":{\"Qos\":0}}");
     message->topic = weir_text_of(received->topic);
     message->payload = (struct weir_text){received->payload, (size_t)received->payloadlen};
     message->retain = received->retain;
