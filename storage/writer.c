@@ -212,6 +212,7 @@ static enum weir_status trim_aside(struct weir_writer *writer, struct weir_txn *
         if (status != WEIR_OK)
             return status == WEIR_END ? WEIR_OK : status;
         manifest->aside_start = oldest;
+        writer->has_trimmed_aside = true;
     }
 }
 

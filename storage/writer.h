@@ -14,6 +14,7 @@ struct weir_writer {
     bool has_garbage;              /* the manifest has let go of more than the last commit could delete */
     /* Set-aside rejects past this many bytes are given up, oldest first. 0 for no limit. */
     uint64_t aside_bytes_max;
+    bool has_trimmed_aside;
     /* Timer time. A record that left the clock alone is this young, and its reject must not expire early. */
     int64_t now_ms;
 

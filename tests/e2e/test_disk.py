@@ -53,13 +53,13 @@ def processor_seconds(service):
 
 
 def assert_waits_quietly(service, cause):
-    """It has said why once, and then neither talks nor spins."""
+    """It has said why, for growing or committing or both, and then neither talks nor spins."""
     service.wait_for_line(cause)
     before_s = processor_seconds(service)
     time.sleep(OUTAGE_S)
     assert processor_seconds(service) - before_s < OUTAGE_S / 4
     assert service.process.poll() is None
-    assert service.stderr.count(cause) == 1 and "working again" not in service.stderr, service.stderr
+    assert service.stderr.count(cause) <= 2 and "working again" not in service.stderr, service.stderr
     assert service.stderr.count("\n") <= 5, service.stderr
 
 

@@ -193,7 +193,8 @@ def test_garbage_keeps_to_its_share_and_stalls_nothing(weir):
     wait_for(lambda: len(weir.read("out.jsonl")) == 20)
     said = service.stop().stderr
     assert "paused" not in said and said.count("rejected offset") == 1
-    assert 0 < store(weir)["rejectBytes"] <= 2 * MIB / 10
+    assert said.count("the oldest are being deleted") == 1
+    assert 0 < store(weir)["rejectBytes"] <= 2 * MIB / 2
 
     rows = weir.inspect("rejects")
     offsets = [n for row in rows for n in range(row["offset"], row.get("lastOffset", row["offset"]) + 1)]
@@ -202,6 +203,18 @@ def test_garbage_keeps_to_its_share_and_stalls_nothing(weir):
     assert "count" in rows[0] and rows[-1]["payload"] == noise(2099)
     assert weir.inspect("sinks")[1]["pending"] == 20
     weir.run("replay", "--verify")
+
+
+def test_rejects_borrow_room_until_good_data_needs_it(weir):
+    configure_with_a_dead_sink(weir)
+    weir.append("in.jsonl", [envelope(READINGS, noise(n)) for n in range(150)])
+    service = weir.start("run", "flow.yaml")
+    wait_for(lambda: len(weir.inspect("rejects")) == 150)
+    assert store(weir)["rejectBytes"] > 2 * MIB / 10
+
+    weir.append("in.jsonl", bulky(1, 800))
+    service.wait_for_line("Sources are paused")
+    assert store(weir)["rejectBytes"] <= 2 * MIB / 10
 
 
 def test_garbage_of_changing_kinds_leaves_little_in_the_log(weir):

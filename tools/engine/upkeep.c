@@ -98,8 +98,24 @@ static uint64_t budget_of(struct weir_upkeep *upkeep, struct weir_journal *journ
             journal->folder, weir_size_text(upkeep->retention.max_bytes).text, weir_size_text(budget).text);
         upkeep->growth_is_told = true;
     }
-    journal->writer.aside_bytes_max = budget / REJECT_SHARES_IN_BUDGET;
     return budget;
+}
+
+/* Rejects may be good readings that await a mended configuration, so they can borrow up to half of `room`.
+ * They give it back well before anything else would have to go. */
+static void share_with_rejects(struct weir_upkeep *upkeep, struct weir_journal *journal, uint64_t room)
+{
+    const struct weir_store_usage *usage = &journal->writer.usage;
+    uint64_t others = usage->used - WEIR_MIN(usage->rejects, usage->used), lendable = room / 4 * 3;
+    uint64_t spare = WEIR_MIN(lendable - WEIR_MIN(others, lendable), room / 2);
+    journal->writer.aside_bytes_max = WEIR_MAX(spare, room / REJECT_SHARES_IN_BUDGET);
+    if (journal->writer.has_trimmed_aside && !upkeep->trimming_is_told) {
+        weir_report(
+            "%s: rejects have outgrown their share of the store, so the oldest are being deleted; their "
+            "counts and offsets remain",
+            journal->folder);
+        upkeep->trimming_is_told = true;
+    }
 }
 
 /* Where records bring their own times, the machine's date says nothing of their age. */
@@ -141,11 +157,14 @@ enum weir_status weir_upkeep_plan(struct weir_upkeep *upkeep, struct weir_journa
     bool over_budget = writer->usage.used + room > budget, disk_has_room = true;
     if (input_bytes > 0 && (!over_budget || manifest->log_start == manifest->log_end))
         TRY(reserve(upkeep, writer, room, budget, &disk_has_room, err));
-    bool needed = over_budget || (!disk_has_room && writer->usage.used > HISTORY_BYTES_MIN);
+    bool disk_is_short = !disk_has_room && writer->usage.used > HISTORY_BYTES_MIN;
+    bool needed = over_budget || disk_is_short;
+    share_with_rejects(upkeep, journal, disk_is_short ? writer->usage.used : budget);
 
     /* `usage` tells the truth only once all that was given up has been deleted. */
-    *plan = (struct weir_upkeep_plan){.must_commit =
-                                          weir_retention_thin(retention, manifest) || writer->has_garbage};
+    *plan = (struct weir_upkeep_plan){.must_commit = weir_retention_thin(retention, manifest) ||
+                                                     writer->has_garbage ||
+                                                     writer->usage.rejects > writer->aside_bytes_max};
     struct weir_hold hold;
     enum weir_expiry expiry = plan->must_commit
                                   ? WEIR_EXPIRY_DONE

@@ -13,7 +13,7 @@ struct weir_upkeep {
 
     int64_t given_ms, given_at_ms; /* the last timer time that came with a record, and when, in steady time */
     int64_t paused_since_ms;       /* 0 while there is room */
-    bool pause_is_told, growth_is_told;
+    bool pause_is_told, growth_is_told, trimming_is_told;
     struct weir_error pause; /* why there is no room */
 };
 
