@@ -1,6 +1,7 @@
 #include "core/operator.h"
 
 #include "core/patterns/patterns.h"
+#include "core/rules/steps.h"
 #include "core/running_total/running_total.h"
 #include "core/throttle.h"
 
@@ -8,6 +9,11 @@ const struct weir_operator_type *const weir_operators[] = {
     /* Totals. */
     &weir_operator_running_total,
     /* Rules. */
+    &weir_operator_map,
+    &weir_operator_drop,
+    &weir_operator_keep,
+    &weir_operator_branch,
+    &weir_operator_concatenate,
     /* Windows and rates. */
     &weir_operator_throttle,
     /* Schemas. */

@@ -16,6 +16,12 @@ enum weir_status weir_scope_compile(const struct weir_json *datasets, struct wei
 /* For an operator's `datasets`. */
 struct weir_list weir_scope_datasets(const struct weir_scope *scope);
 
+/* For an operator's `describe`: a line for each dataset, each after a newline. */
+void weir_scope_describe(const struct weir_scope *scope, struct weir_buffer *out);
+
+/* For an operator's `advise`: warns of last values that several topics share. */
+void weir_scope_advise(const struct weir_scope *scope, bool mixes_topics, struct weir_buffer *out);
+
 struct weir_input {
     struct weir_field field;
     size_t lookup, memory; /* the scope's own numbers for its dataset and its last value */
@@ -65,6 +71,10 @@ enum weir_presence {
 /* An input without a wildcard. `*json` is NULL unless it is present. */
 enum weir_presence weir_sight_read(struct weir_sight *sight, const struct weir_input *input,
                                    const struct weir_json **json);
+
+/* What the path of a payload or $context input starts from. NULL if its dataset has no row for the message.
+ */
+const struct weir_json *weir_sight_root(struct weir_sight *sight, const struct weir_input *input);
 
 /* Remembers this message's values. Call it last, and not if the message was rejected here or further on. */
 void weir_sight_remember(struct weir_sight *sight);
