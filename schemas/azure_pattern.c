@@ -13,17 +13,20 @@ enum {
 #define DURATION(name, least_ms) {name, WEIR_OPTION_INT, .min = (least_ms), .max = DAY_MS}
 #define KIND(name) {name, WEIR_OPTION_TEXT, .required = true}
 
-/* Every role accepts these, whether it uses them or not. The counts have no upper bound here. Defaults are the
- * step's, but for the two that are checked against each other. */
-#define SHARED_SETTINGS                                                                              \
-    {"role", WEIR_OPTION_TEXT, .required = true}, COUNT("maxAssets"), COUNT("maxHistoryPerAsset"),   \
-    COUNT("maxPendingPerAsset"), COUNT("maxCompletedPerAsset"), COUNT("maxUpdatesPerAsset"),         \
-    DURATION("maxFutureSkewMs", 1), DURATION("completedTtlMs", 1), DURATION("maxContextAgeMs", 1),   \
+/* Every role accepts these, whether it uses them or not. The counts have no upper bound here, and those that
+ * would refuse input have no default. That includes the history of a join. */
+#define SHARED_SETTINGS(history)                                                                     \
+    {"role", WEIR_OPTION_TEXT, .required = true},                                                    \
+    COUNT("maxAssets"), COUNT("maxPendingPerAsset"), COUNT("maxCompletedPerAsset"),                  \
+    {"maxHistoryPerAsset", WEIR_OPTION_INT, .initial = (history), .min = 1},                         \
+    {"maxUpdatesPerAsset", WEIR_OPTION_INT, .initial = "512", .min = 1},                             \
+    {"maxFutureSkewMs", WEIR_OPTION_INT, .initial = "30000", .min = 1, .max = DAY_MS},               \
     {"pendingTtlMs", WEIR_OPTION_INT, .initial = "60000", .min = 1, .max = DAY_MS},                  \
+    DURATION("completedTtlMs", 1), DURATION("maxContextAgeMs", 1),                                   \
     {"allowedLatenessMs", WEIR_OPTION_INT, .initial = "2000", .max = 60000}
 
 #define READING_SETTINGS(...) \
-    (const struct weir_option[]){SHARED_SETTINGS, WEIR_AZURE_ANY("inputTopics"), __VA_ARGS__, {0}}
+    (const struct weir_option[]){SHARED_SETTINGS("256"), WEIR_AZURE_ANY("inputTopics"), __VA_ARGS__, {0}}
 #define KINDS(...) (const struct weir_option[]){__VA_ARGS__, {0}}
 #define USED(...) (const char *const[]){__VA_ARGS__, NULL}
 // clang-format on
@@ -69,7 +72,7 @@ static const struct pattern offline_detection = {
     ",\"inputTopics\":{\"reading\":\"factory/availability-readings\",\"tick\":\"factory/availability-ticks\","
     "\"register\":\"factory/availability-registers\"}"};
 
-static const struct weir_option join_settings[] = {SHARED_SETTINGS, {0}};
+static const struct weir_option join_settings[] = {SHARED_SETTINGS(NULL), {0}};
 
 static const struct pattern align_by_time = {
     "align-by-time", join_settings, NULL,
