@@ -6,6 +6,7 @@
 #include "tools/engine/engine.h"
 #include "tools/engine/sink_runner.h"
 #include "tools/engine/source_runner.h"
+#include "tools/engine/ticker.h"
 #include "tools/engine/upkeep.h"
 
 struct weir_engine {
@@ -22,8 +23,8 @@ struct weir_engine {
     struct weir_staging request;
 
     int64_t cursors_due_ms; /* when cursor moves commit alone if nothing else has come; 0 if none wait */
-    int64_t last_input_ms;  /* when some was last waiting */
-    bool is_stuck;          /* input is waiting, and cannot be committed for now */
+    struct weir_ticker ticker;
+    bool is_stuck; /* input is waiting, and cannot be committed for now */
     struct weir_backoff backoff;
     int64_t reload_at_ms; /* not 0 after a failed commit: nothing may use the journal until it is reloaded */
 };

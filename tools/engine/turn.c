@@ -11,7 +11,6 @@ enum {
     CURSOR_LINGER_MS = 1500,
     RECHECK_MS = 250,
     IDLE_MS = 1000,
-    DRY_MS = 1000,
 };
 
 struct waiting {
@@ -195,30 +194,15 @@ static int64_t input_due_ms(const struct waiting *waiting)
     return waiting->linger_end_ms + (waiting->source_is_gathering ? GATHER_GRACE_MS : 0);
 }
 
-/* When a tick is to be logged, on the steady clock. It waits for input that came before it. Where input
- * brings its own times, the machine's clock counts only once that input has run dry. */
+/* When a tick is to be logged, on the steady clock. It waits for input that came before it. */
 static int64_t tick_due_ms(const struct weir_engine *engine, const struct waiting *waiting, int64_t now_ms)
 {
-    const struct weir_journal *journal = &engine->journal;
-    int64_t timer_ms = weir_graph_due_ms(journal->graph);
-    if (timer_ms == WEIR_NEVER || engine->finite || waiting->is_stopping)
+    if (engine->finite || waiting->is_stopping)
         return WEIR_NEVER;
-    int64_t due_ms = now_ms + WEIR_MIN(timer_ms - weir_journal_now_ms(journal), IDLE_MS);
-    if (journal->writer.manifest.clock.boot_ms < 0)
-        due_ms = WEIR_MAX(due_ms, engine->last_input_ms + DRY_MS);
+    int64_t due_ms = weir_ticker_due_ms(&engine->ticker, &engine->journal, now_ms);
     if (waiting->source_is_gathering && waiting->input_bytes == 0)
         return WEIR_MAX(due_ms, now_ms + GATHER_GRACE_MS);
     return WEIR_MAX(due_ms, input_due_ms(waiting));
-}
-
-static void stage_tick(struct weir_engine *engine)
-{
-    struct weir_entry entry = {.record.kind = WEIR_RECORD_TICK};
-    struct weir_outcome outcome;
-    if (weir_graph_due_ms(engine->journal.graph) > weir_journal_now_ms(&engine->journal))
-        return; /* the input has seen to it */
-    weir_journal_submit(&engine->journal, &entry, &outcome);
-    weir_tally_add(&engine->tally, &entry, &outcome);
 }
 
 static enum weir_status take_turn(struct weir_engine *engine, int64_t *next_ms, struct weir_error *err)
@@ -226,8 +210,8 @@ static enum weir_status take_turn(struct weir_engine *engine, int64_t *next_ms, 
     int64_t now_ms = weir_steady_ms();
     struct waiting waiting = survey(engine, now_ms);
     struct weir_upkeep_plan plan;
-    if (waiting.input_bytes > 0 || engine->last_input_ms == 0)
-        engine->last_input_ms = now_ms;
+    if (waiting.input_bytes > 0 || engine->ticker.input_ms == 0)
+        weir_ticker_note_input(&engine->ticker, now_ms);
     int64_t tick_ms = tick_due_ms(engine, &waiting, now_ms);
     bool ticks = tick_ms <= now_ms;
     uint64_t bytes = waiting.input_bytes + ticks + engine->control.attachment.size;
@@ -251,7 +235,7 @@ static enum weir_status take_turn(struct weir_engine *engine, int64_t *next_ms, 
     if (takes_input)
         stage_input(engine);
     if (ticks && plan.has_room)
-        stage_tick(engine);
+        weir_ticker_stage(&engine->ticker, &engine->journal, &engine->tally, now_ms);
     stage_request(engine, &plan);
     *next_ms = now_ms;
     return commit(engine, plan.checkpoint, err);
