@@ -106,17 +106,20 @@ static enum weir_status read_array(struct reader *reader)
     return WEIR_OK;
 }
 
-enum weir_status weir_dataset_parse(const char *name, struct weir_text text, struct weir_buffer *rows,
-                                    struct weir_error *err)
+enum weir_status weir_dataset_parse(const char *name, struct weir_text text, bool may_be_blank,
+                                    struct weir_buffer *rows, struct weir_error *err)
 {
     struct reader reader = {.name = name, .text = weir_without_bom(text), .rows = rows, .err = err};
     rows->size = 0;
+    if (peek(&reader) < 0 && !may_be_blank)
+        return refuse(&reader, 0, "it is empty; for a dataset without rows, write []");
     enum weir_status status = peek(&reader) == '[' ? read_array(&reader) : read_lines(&reader);
     weir_arena_free(&reader.arena);
     return status;
 }
 
-enum weir_status weir_dataset_read(const char *path, struct weir_buffer *rows, struct weir_error *err)
+enum weir_status weir_dataset_read(const char *path, bool may_be_blank, struct weir_buffer *rows,
+                                   struct weir_error *err)
 {
     struct weir_arena arena = {0};
     struct weir_text text;
@@ -124,7 +127,7 @@ enum weir_status weir_dataset_read(const char *path, struct weir_buffer *rows, s
     if (status == WEIR_FULL)
         status = weir_fail(err, WEIR_CONFIG, "%s is over the limit of 256 MiB for a dataset", path);
     if (status == WEIR_OK)
-        status = weir_dataset_parse(path, text, rows, err);
+        status = weir_dataset_parse(path, text, may_be_blank, rows, err);
     weir_arena_free(&arena);
     return status;
 }
@@ -149,8 +152,8 @@ static const char *path_of(const char *folder, const char *key, struct weir_aren
 }
 
 enum weir_status weir_dataset_load(const struct weir_config *config, const char *key,
-                                   struct weir_arena *arena, const char **path, struct weir_buffer *rows,
-                                   struct weir_error *err)
+                                   struct weir_arena *arena, const char **path, bool may_be_blank,
+                                   struct weir_buffer *rows, struct weir_error *err)
 {
     *path = NULL;
     TRY(weir_dataset_check_key(key, err));
@@ -165,5 +168,7 @@ enum weir_status weir_dataset_load(const struct weir_config *config, const char 
                          "dataset \"%s\": there is no file %s; write it, or name its folder with --datasets",
                          key, wanted);
     *path = wanted;
-    return weir_dataset_read(wanted, rows, err) == WEIR_OK ? WEIR_OK : weir_wrap(err, "dataset \"%s\"", key);
+    return weir_dataset_read(wanted, may_be_blank, rows, err) == WEIR_OK
+               ? WEIR_OK
+               : weir_wrap(err, "dataset \"%s\"", key);
 }

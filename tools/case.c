@@ -87,7 +87,7 @@ static enum weir_status feed_datasets(struct trial *trial, const struct weir_con
     enum weir_status status = WEIR_OK;
     for (size_t i = 0; i < config->datasets.count && status == WEIR_OK; i++) {
         const char *key = config->datasets.items[i], *path;
-        status = weir_dataset_load(config, key, &trial->arena, &path, &rows, err);
+        status = weir_dataset_load(config, key, &trial->arena, &path, true, &rows, err);
         if (status != WEIR_OK)
             break;
         struct weir_entry entry = {

@@ -84,16 +84,13 @@ static enum weir_status read_stdin(struct task *task, struct weir_error *err)
         weir_read_stream(stdin, "stdin", WEIR_DATASET_BYTES_MAX, &task->arena, &text, err);
     if (status != WEIR_OK)
         return err->status = WEIR_CONFIG;
-    /* It is what a pipe gives when the command before it has failed. */
-    if (text.size == 0)
-        return weir_fail(err, WEIR_CONFIG, "stdin is empty; to put a dataset without rows, give []");
-    return weir_dataset_parse("stdin", text, &task->rows, err);
+    return weir_dataset_parse("stdin", text, false, &task->rows, err);
 }
 
 static enum weir_status put(struct task *task, struct weir_error *err)
 {
     TRY(strcmp(task->file, "-") == 0 ? read_stdin(task, err)
-                                     : weir_dataset_read(task->file, &task->rows, err));
+                                     : weir_dataset_read(task->file, false, &task->rows, err));
     /* Rows may come before the first run, but only to a store that is named outright. */
     task->client.creates = task->flags->data != NULL;
     return change(task, err);

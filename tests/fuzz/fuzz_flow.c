@@ -54,7 +54,7 @@ static void put_dataset(struct twins *twins, struct weir_text line, struct weir_
     struct weir_text key = fuzz_cut(&line, " ");
     struct weir_buffer rows = {0};
     struct weir_error err;
-    if (weir_dataset_parse("rows", line, &rows, &err) == WEIR_OK) {
+    if (weir_dataset_parse("rows", line, true, &rows, &err) == WEIR_OK) {
         struct weir_record record = weir_dataset_version(key, weir_buffer_text(&rows), WEIR_TEXT(""));
         step(twins, &record, arena);
     }

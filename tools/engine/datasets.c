@@ -46,8 +46,8 @@ static void close_reading(struct reading *reading)
 static enum weir_status read_news(struct reading *reading, const char *key, const struct weir_dataset *held,
                                   const char **path, struct weir_error *err)
 {
-    enum weir_status status =
-        weir_dataset_load(reading->config, key, &reading->arena, path, &reading->rows, err);
+    enum weir_status status = weir_dataset_load(reading->config, key, &reading->arena, path,
+                                                held == NULL || held->row_count == 0, &reading->rows, err);
     if (held == NULL)
         return status;
     if (status != WEIR_OK && *path != NULL)

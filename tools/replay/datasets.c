@@ -47,7 +47,7 @@ static enum weir_status read_files(struct weir_rerun *rerun, bool overriding, st
         const char *key = config->datasets.items[i], *path;
         if (!overriding && !lacks(rerun, weir_text_of(key)))
             continue;
-        status = weir_dataset_load(config, key, &rerun->arena, &path, &rows, err);
+        status = weir_dataset_load(config, key, &rerun->arena, &path, true, &rows, err);
         if (status == WEIR_OK) {
             feed(rerun, weir_dataset_version(weir_text_of(key), weir_buffer_text(&rows), weir_text_of(path)));
             if (overriding)
