@@ -139,7 +139,7 @@ def test_random_maps_agree_with_the_model(weir, dialect, model):
         rules = [random_rule(rng, i == 0 or (dialect == "classic" and rng.random() < 0.5), may_remove=i > 0)
                  for i in range(rng.randint(1, 5))]
         written = [{"inputs": list(map(".".join, paths)), "output": ".".join(out)} for paths, out in rules]
-        flows[f"f{number}"] = {"from": [{"file": {"path": "in", "topics": [f"{number}/#"]}}],
+        flows[f"f{number}"] = {"from": [{"mqtt": {"url": "mqtt://localhost", "topics": [f"{number}/#"]}}],
                                "steps": [{"map": {"dialect": dialect, "rules": written}}],
                                "to": [{"file": {"path": f"out{number}"}}]}
         for i in range(10):
