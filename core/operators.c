@@ -3,6 +3,7 @@
 #include "core/patterns/patterns.h"
 #include "core/rules/steps.h"
 #include "core/running_total/running_total.h"
+#include "core/shapes/shapes.h"
 #include "core/throttle.h"
 
 const struct weir_operator_type *const weir_operators[] = {
@@ -17,6 +18,9 @@ const struct weir_operator_type *const weir_operators[] = {
     /* Windows and rates. */
     &weir_operator_throttle,
     /* Schemas. */
+    &weir_operator_validate,
+    &weir_operator_defaults,
+    &weir_operator_fit,
     /* Patterns over readings. */
     &weir_operator_report_by_exception,
     &weir_operator_smooth_readings,

@@ -1,0 +1,49 @@
+/* Comparing JSON values by what they mean, with no number passing through a double. */
+#ifndef WEIR_CORE_SHAPES_EXACT_H
+#define WEIR_CORE_SHAPES_EXACT_H
+
+#include "core/json.h"
+#include "core/number.h"
+
+enum {
+    WEIR_DIVISOR_DIGITS_MAX = 36
+};
+
+/* `value` must be a number. */
+struct weir_number weir_exact_number(const struct weir_json *value);
+
+/* Negative, zero or positive, as for memcmp. */
+int weir_exact_compare(const struct weir_number *a, const struct weir_number *b);
+
+/* `divisor` is not zero, and has at most WEIR_DIVISOR_DIGITS_MAX digits. */
+bool weir_exact_is_multiple(const struct weir_number *number, const struct weir_number *divisor);
+
+/* Writes bytes that are the same exactly for equal values: 1 equals 1.0, and key order is free. */
+void weir_exact_write_identity(struct weir_buffer *out, const struct weir_json *value);
+
+/* An object's members sorted by key. Of a repeated key only the last counts, as everywhere in weir. */
+struct weir_members {
+    struct weir_member {
+        struct weir_text key;
+        const struct weir_json *value;
+        size_t order;
+    } * items; /* release with free() */
+    size_t count;
+};
+struct weir_members weir_members_of(const struct weir_json *object);
+
+/* For qsort and bsearch over anything that starts with a struct weir_text. */
+int weir_compare_leading_text(const void *a, const void *b);
+
+/* The element of such a sorted array that starts with `text`, or NULL. */
+const void *weir_find_leading_text(struct weir_text text, const void *items, size_t count, size_t size);
+
+static inline const struct weir_json *weir_members_find(const struct weir_members *members,
+                                                        struct weir_text key)
+{
+    const struct weir_member *found =
+        weir_find_leading_text(key, members->items, members->count, sizeof *found);
+    return found ? found->value : NULL;
+}
+
+#endif
