@@ -14,6 +14,7 @@ foreach(folder core storage schemas connectors tools)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
 endforeach()
+set_property(SOURCE unit/core/test_expression.c PROPERTY COMPILE_DEFINITIONS MANUAL="${PROJECT_SOURCE_DIR}/docs/expressions.md")
 
 # Preloaded into the optimised binary, which has no sanitizer's runtime.
 file(GLOB shim CONFIGURE_DEPENDS power/*.c)
