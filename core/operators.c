@@ -5,6 +5,7 @@
 #include "core/running_total/running_total.h"
 #include "core/shapes/shapes.h"
 #include "core/throttle.h"
+#include "core/window/window.h"
 
 const struct weir_operator_type *const weir_operators[] = {
     /* Totals. */
@@ -16,6 +17,7 @@ const struct weir_operator_type *const weir_operators[] = {
     &weir_operator_branch,
     &weir_operator_concatenate,
     /* Windows and rates. */
+    &weir_operator_window,
     &weir_operator_throttle,
     /* Schemas. */
     &weir_operator_validate,

@@ -114,11 +114,9 @@ static void describe(const void *config, struct weir_buffer *out)
 static void note_pass(struct state *state, struct weir_text filter, int64_t timer_ms)
 {
     uint32_t number = weir_name_table_find(&state->filters, filter);
-    if (number == WEIR_NO_NAME) {
+    if (number == WEIR_NO_NAME)
         number = weir_name_table_add(&state->filters, filter);
-        state->passed_ms =
-            weir_grow(state->passed_ms, &state->capacity, number + 1, sizeof *state->passed_ms);
-    }
+    state->passed_ms = weir_grow(state->passed_ms, &state->capacity, number + 1, sizeof *state->passed_ms);
     state->passed_ms[number] = timer_ms;
 }
 

@@ -124,6 +124,8 @@ enum weir_status weir_azure_correlate_by_id(struct weir_loader *loader, const st
 /* azure_throttle.c and azure_window.c: likewise. */
 enum weir_status weir_azure_throttle(struct weir_loader *loader, const struct weir_json *configuration,
                                      struct weir_json *options);
+enum weir_status weir_azure_window(struct weir_loader *loader, const struct weir_json *configuration,
+                                   struct weir_json *options);
 
 /* azure_endpoint.c */
 

@@ -6,6 +6,8 @@ static const struct weir_option no_keys[] = {{0}};
 static const struct weir_option rules_keys[] = {{.name = "rules"}, {0}};
 static const struct weir_option pattern_keys[] = {{.name = "settings"}, {0}};
 static const struct weir_option throttle_keys[] = {{.name = "throttle"}, {0}};
+static const struct weir_option window_keys[] = {{.name = "rules"},  {.name = "delay"},    {.name = "count"},
+                                                 {.name = "memory"}, {.name = "triggers"}, {0}};
 
 static const struct artifact {
     const char *name, *step;
@@ -13,6 +15,7 @@ static const struct artifact {
     enum weir_status (*translate)(struct weir_loader *loader, const struct weir_json *configuration,
                                   struct weir_json *options);
 } artifacts[] = {
+    {"graph-dataflow-window", "window", window_keys, weir_azure_window},
     {"graph-dataflow-throttle", "throttle", throttle_keys, weir_azure_throttle},
     {"graph-dataflow-map", "map", rules_keys, weir_azure_map},
     {"graph-dataflow-filter", "drop", rules_keys, weir_azure_filter},

@@ -86,7 +86,7 @@ static void bad_limits_are_refused(void **state)
         {LIMIT("a", -1), "finite number of at least 0"},
         {LIMIT("a", 1e999), "finite number"},
         {LIMIT("a", 'NaN'), "finite number"},
-        {LIMIT("a", ''), "finite number"},
+        {"{'topic':'a','maxMessagesPerSecond':''}", "finite number"},
         {"{'topic':'a'}", "finite number"},
         {"{'maxMessagesPerSecond':1}", "'topic' is required"},
         {LIMIT("a/#/b", 1), "'topic' "},
