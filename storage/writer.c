@@ -8,6 +8,7 @@ enum {
     /* Gaps stay in the log, so garbage whose reason keeps changing must not leave one for each message. */
     GAPS_IN_A_ROW_MAX = 4,
     SHED_EVERY_BYTES = 8 << 20,
+    KEPT_BUFFER_BYTES_MAX = 16 << 20, /* one large dataset must not keep its memory for good */
     BLOCK_BYTES = 256 * 1024, /* of rows; more compresses no better, and leaves the processor's cache */
     /* LMDB lists what a commit frees in one value. This many keep it to a page, which a full disk has. */
     SWEEP_PIECES = 400,
@@ -25,6 +26,10 @@ static void forget_staged(struct weir_writer *writer)
     weir_entry_encoder_reset(&writer->twin.encoder);
     writer->gap.record.span = writer->gaps_in_a_row = 0;
     writer->finished.size = 0;
+    if (writer->block.encoder.rows.capacity > KEPT_BUFFER_BYTES_MAX) {
+        weir_buffer_free(&writer->block.encoder.rows);
+        weir_buffer_free(&writer->finished);
+    }
     writer->positions = (struct weir_positions){0};
     weir_arena_reset(&writer->arena);
 }
@@ -124,6 +129,9 @@ static void set_entry_aside(struct weir_writer *writer, const struct weir_entry 
 void weir_writer_append(struct weir_writer *writer, const struct weir_entry *entry, bool set_aside)
 {
     WEIR_ASSERT(entry->record.offset == writer->manifest.log_end);
+    /* In a block of its own, a large dataset is passed over by sinks unopened. */
+    if (entry->record.kind == WEIR_RECORD_DATASET && entry->record.message.payload.size >= BLOCK_BYTES)
+        finish_block(writer);
     if (set_aside) {
         set_entry_aside(writer, entry);
     } else {
