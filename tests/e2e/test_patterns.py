@@ -85,7 +85,8 @@ def test_a_node_without_configuration_has_the_defaults(weir, artifact, words):
     assert words in " ".join(weir.run("check", "flow.yaml", "--flows-only").stdout.split())
 
 
-@pytest.mark.parametrize("changes, accepted", [({"maxPendingPerAsset": 9999}, 200), ({"maxAssets": 150}, 150)])
+@pytest.mark.parametrize("changes, accepted",
+                         [({"maxPendingPerAsset": 9999}, 200), ({"maxAssets": 150}, 150)])
 def test_a_limit_applies_only_when_written(weir, changes, accepted):
     write_graph(weir, "smooth-readings", changes)
     payload = {"kind": "reading", "messageId": "m", "sequence": 0, "value": 1}
