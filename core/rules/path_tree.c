@@ -106,6 +106,24 @@ static void add_settled(struct weir_json *object, struct weir_path *child, uint3
         weir_json_append(arena, object, child->key, json);
 }
 
+/* The members of an object that was written whole, but for what later writes did to them. */
+static void add_members(struct weir_json *object, const struct weir_path *path,
+                        const struct weir_json *written, uint32_t turn, struct weir_arena *arena)
+{
+    WEIR_JSON_EACH (member, written) {
+        struct weir_path *child = weir_path_find(path, member->key);
+        if (child != NULL)
+            child->member = member;
+    }
+    WEIR_JSON_EACH (member, written) {
+        struct weir_path *child = weir_path_find(path, member->key);
+        if (child == NULL)
+            weir_json_append(arena, object, member->key, member);
+        else if (child->member == member)
+            add_settled(object, child, turn, arena);
+    }
+}
+
 /* `json` is what a write further up put here, in `turn`. That write undid all earlier ones below it. */
 static const struct weir_json *settle(struct weir_path *path, const struct weir_json *json, uint32_t turn,
                                       struct weir_arena *arena)
@@ -114,24 +132,13 @@ static const struct weir_json *settle(struct weir_path *path, const struct weir_
         json = path->json;
         turn = path->turn;
     }
-    if (path->first == NULL || (!is_object(json) && path->turn_below <= turn))
+    const struct weir_json *written = is_object(json) ? json : NULL;
+    if (path->first == NULL || (written == NULL && path->turn_below <= turn))
         return json;
 
     struct weir_json *object = weir_json_new(arena, WEIR_JSON_OBJECT, (struct weir_text){0});
-    if (is_object(json)) {
-        WEIR_JSON_EACH (member, json) {
-            struct weir_path *child = weir_path_find(path, member->key);
-            if (child != NULL)
-                child->member = member;
-        }
-        WEIR_JSON_EACH (member, json) {
-            struct weir_path *child = weir_path_find(path, member->key);
-            if (child == NULL)
-                weir_json_append(arena, object, member->key, member);
-            else if (child->member == member)
-                add_settled(object, child, turn, arena);
-        }
-    }
+    if (written != NULL)
+        add_members(object, path, written, turn, arena);
     for (struct weir_path *child = path->first; child != NULL; child = child->next)
         if (child->member == NULL)
             add_settled(object, child, turn, arena);

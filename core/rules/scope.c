@@ -74,8 +74,8 @@ static enum weir_status check_candidate_field(const struct weir_field *field, co
     if (field->dataset.size > 0 && !weir_text_equal(field->dataset, owner->alias) &&
         !weir_text_equal(field->dataset, owner->key))
         return weir_fail_at(err, at, "a dataset's inputs cannot read another dataset");
-    if (field->remembers || field->fallback != NULL)
-        return weir_fail_at(err, at, "a field of the row to be matched takes neither ? $last nor ??");
+    if (field->remembers)
+        return weir_fail_at(err, at, "a field of the row to be matched has no last value");
     return WEIR_OK;
 }
 

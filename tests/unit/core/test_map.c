@@ -16,8 +16,8 @@ static void run_cases(struct rig *rig, const struct map_case *cases, size_t coun
     for (size_t i = 0; i < count; i++) {
         rules_plan(rig, "map", cases[i].options);
         const char *result = rules_send(rig, cases[i].payload), *expected = cases[i].expected;
-        if (strncmp(result, expected,
-                    strncmp(expected, "rule ", 5) == 0 ? strlen(expected) : strlen(result) + 1) != 0)
+        bool is_reject = weir_text_starts(weir_text_of(expected), WEIR_TEXT("rule "));
+        if (!(is_reject ? weir_text_starts : weir_text_equal)(weir_text_of(result), weir_text_of(expected)))
             fail_msg("%s on %s\ngot      %s\nexpected %s", cases[i].options, cases[i].payload, result,
                      expected);
     }
@@ -117,6 +117,9 @@ static void inputs_that_are_not_there(void **state)
         {BY_ID GRAPH(COPY("$context(d).max", "a") "," COPY("$context(set.1).site.*", "*")), "{'id':1}",
          "{'a':5,'name':'N','key':'k'}"},
         {BY_ID GRAPH(COPY("$context(d).max", "a") "," COPY("$context(d).*", "*")), "{}", "{}"},
+        {"'datasets':[{'key':'set.1','inputs':['id','$context.id ?? 0'],'expression':'$1 == $2'}]," GRAPH(
+             COPY("$context(set.1).max", "a")),
+         "{'id':0}", "{'a':9}"},
         {BY_ID GRAPH(COPY("$context(d).max ?? 0", "a")), "{'id':7}", "{'a':0}"},
         {BY_ID GRAPH(SET("'$context(d).max'", "$1 == ()", "a")), "{'id':2}", "{}"},
         {BY_ID CLASSIC(SET("'$context(d).max'", "$1 == ()", "a")), "{'id':2}", "{'a':true}"},
