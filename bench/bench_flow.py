@@ -53,7 +53,8 @@ def build_plant(folder: Path, row_count: int, count: int) -> Plant:
     rows = {name: {"id": name, "site": f"hall-{rng.randrange(40)}", "factor": rng.randrange(900, 1100) / 1000,
                    "limit": rng.randrange(96, 100), "model": "EM-340"} for name in names}
     (folder / "datasets").mkdir(parents=True)
-    (folder / "datasets" / "assets.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows.values()))
+    with open(folder / "datasets" / "assets.jsonl", "w") as lines:
+        lines.writelines(json.dumps(row) + "\n" for row in rows.values())
     with open(folder / "readings.jsonl", "w") as lines:
         for number in range(count):
             lines.write(f'{{"kind":"reading","assetId":"{rng.choice(names)}",'
@@ -64,7 +65,7 @@ def build_plant(folder: Path, row_count: int, count: int) -> Plant:
 
 
 def run_flow(plant: Plant, dialect: str, folder: Path) -> Figures:
-    shared = {"datasets": DATASETS, "dialect": dialect}
+    shared: dict[str, object] = {"datasets": DATASETS, "dialect": dialect}
     flow = {"from": [{"file": {"path": str(plant.folder / "readings.jsonl"), "topic": READINGS_TOPIC}}],
             "steps": [{"drop": {**shared, "rules": FILTER}}, {"map": {**shared, "rules": MAP}}],
             "to": [{"file": {"path": "out.jsonl", "topic": "factory/clean"}}]}
