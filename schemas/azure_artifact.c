@@ -110,5 +110,7 @@ enum weir_status weir_azure_set_step(struct weir_loader *loader, struct weir_dra
     TRY(weir_draft_find_type(loader, WEIR_DRAFT_STEP,
                              weir_loader_value(loader, WEIR_JSON_STRING, weir_text_of(found->step), artifact),
                              &type));
-    return weir_draft_set_step(loader, node, type, options);
+    TRY(weir_draft_set_step(loader, node, type, options));
+    /* The plan's check would find the same faults, but too late to name the node. */
+    return weir_component_configure(type, node->options, loader->arena, &(void *){NULL}, loader->err);
 }

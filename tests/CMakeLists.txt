@@ -15,6 +15,7 @@ foreach(folder core storage schemas connectors tools)
   endforeach()
 endforeach()
 set_property(SOURCE unit/core/test_expression.c PROPERTY COMPILE_DEFINITIONS MANUAL="${PROJECT_SOURCE_DIR}/docs/expressions.md")
+set_tests_properties(tools_export PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}) # for the conformance cases
 
 # Preloaded into the optimised binary, which has no sanitizer's runtime.
 file(GLOB shim CONFIGURE_DEPENDS power/*.c)

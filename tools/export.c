@@ -1,5 +1,6 @@
 #include "connectors/registry.h"
 #include "schemas/document.h"
+#include "schemas/files.h"
 #include "tools/cli.h"
 #include "tools/history.h"
 #include "tools/print.h"
@@ -59,6 +60,16 @@ static enum weir_status export_store(const struct weir_history *history, const v
     return status;
 }
 
+/* Both are sought beside the first CONFIG, and a service that does not find its store starts from zero. */
+static void name_folders_left_behind(struct weir_config *config)
+{
+    const char *data = weir_path_join(&config->arena, config->folder, "weir-data");
+    if (weir_store_exists(data))
+        weir_report("the state is in %s; from another folder, run the export with --data naming it", data);
+    if (config->datasets.count > 0)
+        weir_report("datasets are not exported; from another folder, name theirs with --datasets");
+}
+
 static enum weir_status run(const void *given, struct weir_list operands, struct weir_error *err)
 {
     const struct flags *flags = given;
@@ -72,6 +83,8 @@ static enum weir_status run(const void *given, struct weir_list operands, struct
     enum weir_status status = weir_cli_load_config(request, &config, err);
     if (status == WEIR_OK)
         status = print_export(&config, flags->json, err);
+    if (status == WEIR_OK)
+        name_folders_left_behind(&config);
     weir_config_free(&config);
     return status;
 }

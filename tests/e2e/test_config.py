@@ -46,11 +46,11 @@ def test_examples_are_valid_without_warnings(weir, example):
     assert result.stderr == "" and SECRET not in result.stdout
 
 
-@pytest.mark.parametrize("page, example", [("configuration.md", "plant.yaml"),
-                                           ("azure.md", "azure/factory-mqtt.yaml")])
-def test_pages_show_the_examples_as_they_are(page, example):
+@pytest.mark.parametrize("page, examples", [("configuration.md", ["plant.yaml", "sorting.yaml"]),
+                                            ("azure.md", ["azure/factory-mqtt.yaml"])])
+def test_pages_show_the_examples_as_they_are(page, examples):
     shown = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
-    assert shown == [(DOCS / "examples" / example).read_text()]
+    assert shown == [(DOCS / "examples" / example).read_text() for example in examples]
 
 
 SPELLINGS = {

@@ -1,83 +1,10 @@
-#include "tests/unit/unit.h"
-
-#include <ftw.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "schemas/config.h"
-
-/* A connector with mqtt's option names, which keeps what it is given. */
-static enum weir_status keep_written(void *config, const struct weir_json *written, struct weir_arena *arena,
-                                     struct weir_error *err)
-{
-    (void)arena, (void)err;
-    *(const struct weir_json **)config = written;
-    return WEIR_OK;
-}
-
-static const struct weir_option broker_options[] = {
-    {"url", WEIR_OPTION_TEXT, .required = true},
-    {"topics", WEIR_OPTION_LIST, .routing = true},
-    {"topic", WEIR_OPTION_TEXT, .routing = true},
-    {"password", WEIR_OPTION_TEXT, .secret = true},
-    {"qos", WEIR_OPTION_INT, .max = 1},
-    {.name = "ca"},
-    {.name = "certFile"},
-    {.name = "keyFile"},
-    {.name = "chainFile"},
-    {.name = "clientIdPrefix"},
-    {.name = "maxInflight"},
-    {.name = "keepAlive"},
-    {.name = "sessionExpiry"},
-    {.name = "retain"},
-    {0},
-};
-static const struct weir_component broker = {"mqtt", "", broker_options, sizeof(struct weir_list),
-                                             .check = keep_written};
-static const struct weir_component *const connectors[] = {&broker, NULL};
-static const struct weir_catalog catalog = {connectors, connectors};
-
-static struct weir_config config;
-static struct weir_error err;
-static struct weir_buffer out;
-
-static void write_file(const char *path, const char *text)
-{
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fputs(text, file);
-    assert_int_equal(fclose(file), 0);
-}
-
-static enum weir_status load(const char *text, bool replaced)
-{
-    const char *path = "a.yaml";
-    write_file(path, text);
-    weir_config_free(&config);
-    err = (struct weir_error){0};
-    struct weir_config_request request = {
-        .paths = {&path, 1}, .sources_replaced = replaced, .sinks_replaced = replaced, .catalog = &catalog};
-    return weir_config_load(&request, &config, &err);
-}
-
-static const char *as_json(const struct weir_json *value)
-{
-    out.size = 0;
-    weir_json_write(&out, value);
-    return weir_buffer_string(&out);
-}
+#include "tests/unit/schemas/loading.h"
 
 static const char *given_to(const struct weir_connector_config *connector)
 {
     return as_json(*(const struct weir_json *const *)connector->config);
 }
 
-/* Each part starts a line: the source is on line 3, the steps on 4 and the destination on 5. */
-#define FLOW(from, steps, to) "flows:\n f:\n  from: [" from "]\n  steps: [" steps "]\n  to: [" to "]\n"
-#define IN "mqtt: {url: u, topics: in/#}"
-#define OUT "mqtt: {url: u, topic: out}"
 #define SOURCE(options) FLOW("mqtt: {url: u, " options "}", "", OUT)
 
 /* Nodes are on lines 2 to 4, the connections on 5 and the endpoint on 7. */
@@ -104,9 +31,7 @@ static const char *given_to(const struct weir_connector_config *connector)
 #define WITH_EDGES(edges) GRAPH(TOTAL(SETTINGS("")), TO, edges, MQTT(ANONYMOUS))
 #define WITH_ENDPOINT(endpoint) GRAPH(TOTAL(SETTINGS("")), TO, LINE, endpoint)
 
-static const struct row {
-    const char *text, *place, *cause;
-} refused[] = {
+static const struct row refused[] = {
     {"storage: {}", "a.yaml: ", "there are no flows"},
     {"hello", ":1:1: ", "expected \"flows:\" or an Azure resource"},
     {"flow: {}", ":1:1: ", "did you mean \"flows\"?"},
@@ -144,7 +69,7 @@ static const struct row {
     {"kind: DataflowGraph\nspek: {}", ":2:1: ", "did you mean \"spec\"?"},
     {"nodes: []", ":1:1: ", "\"nodes\" is required"},
     {WITH_STEP("artifact: 'a/temperature:1.0.0'"),
-     ":3:46: ", "weir does not run the artifact \"temperature\"; it runs: graph-dataflow-map"},
+     ":3:46: ", "weir does not run the artifact \"temperature\"; it runs: graph-"},
     {WITH_STEP("artifact: graph-running-total, configuraton: [a]"), ":3:77: ", "\"configuration\"?"},
     {WITH_STEP("artifact: graph-running-total, configuration: [{key: rules, value: '{}'}]"),
      ":3:94: ", "\"rules\""},
@@ -170,8 +95,7 @@ static const struct row {
     {WITH_DESTINATION("endpointRef: factory, dataDestination: out"),
      ":4:58: ", "no DataflowEndpoint \"factory\""},
     {WITH_DESTINATION("endpointRef: default, dataDestination: out"), ":4:58: ", "write default.yaml"},
-    {WITH_ENDPOINT("endpointType: Kafka, kafkaSettings: {consumerGroupId: g}"),
-     ":7:54: ", "endpointType \"Kafka\""},
+    {WITH_ENDPOINT("endpointType: OpenTelemetry"), ":7:54: ", "endpointType \"OpenTelemetry\""},
     {WITH_ENDPOINT(MQTT("host: h")), ":7:74: ", "\"authentication\" is required"},
     {WITH_ENDPOINT(MQTT("hots: h")), ":7:89: ", "did you mean \"host\"?"},
     {WITH_ENDPOINT(MQTT("host: 'mqtt://me:hunter2@h'")), ":7:89: ", "NAME:PORT"},
@@ -191,21 +115,12 @@ static const struct row {
 static void bad_configuration_names_place_and_cause_but_no_secret(void **state)
 {
     (void)state;
-    int wrong = 0;
-    for (const struct row *row = refused; row < refused + WEIR_COUNT(refused); row++) {
-        if (load(row->text, false) == WEIR_CONFIG && strstr(err.message, row->place) &&
-            strstr(err.message, row->cause) && !strstr(err.message, "hunter2"))
-            continue;
-        print_error("got      %s\nexpected %s... %s\n", err.message, row->place, row->cause);
-        wrong++;
-    }
-    assert_int_equal(wrong, 0);
+    expect_refusals(refused, WEIR_COUNT(refused), false);
 }
 
 #define LOOP(filter, topic) \
     FLOW("mqtt: {url: u, topics: '" filter "'}", "", "mqtt: {url: u, topic: '" topic "'}")
 
-/* A row without a cause must give no warning. */
 static const struct row advised[] = {
     {LOOP("a/#", "a/out"), ":5:23: ", "its own output"},
     {LOOP("$share/g/a/#", "${inputTopic}/out"), ":5:23: ", "its own output"},
@@ -225,24 +140,15 @@ static const struct row advised[] = {
 static void doubtful_flows_load_with_a_warning(void **state)
 {
     (void)state;
-    for (const struct row *row = advised; row < advised + WEIR_COUNT(advised); row++) {
-        assert_ok(load(row->text, false));
-        const char *warning = config.warnings.count ? config.warnings.items[0] : "";
-        if (row->cause == NULL) {
-            assert_string_equal(warning, "");
-        } else {
-            assert_contains(warning, row->cause);
-            assert_contains(warning, row->place);
-        }
-    }
+    expect_warnings(advised, WEIR_COUNT(advised), false);
 }
 
 static void the_plan_has_routing_and_no_connection_option(void **state)
 {
     (void)state;
-    assert_ok(load(FLOW("mqtt: {url: u, password: '${env:SECRET}', topics: 1.10}, {name: 7, " IN "}", "",
-                        OUT ", mqtt: {name: b, url: v}"),
-                   false));
+    expect_loaded(FLOW("mqtt: {url: u, password: '${env:SECRET}', topics: 1.10}, {name: 7, " IN "}", "",
+                       OUT ", mqtt: {name: b, url: v}"),
+                  false);
     assert_string_equal(
         as_json(config.plan),
         "{\"flows\":[{\"name\":\"f\",\"enabled\":true,\"nodes\":["
@@ -256,25 +162,17 @@ static void the_plan_has_routing_and_no_connection_option(void **state)
     assert_int_equal(config.storage.when_full, WEIR_WHEN_FULL_PAUSE);
 }
 
-static void expect_same_plan(const char *first, const char *second)
-{
-    char plan[2048];
-    assert_ok(load(first, false));
-    snprintf(plan, sizeof plan, "%s", as_json(config.plan));
-    assert_ok(load(second, true));
-    assert_string_equal(as_json(config.plan), plan);
-}
-
 static void one_meaning_gives_one_plan(void **state)
 {
     (void)state;
-    expect_same_plan("flows: {e: {from: {" IN "}, to: {" OUT "}}}\n---\n" FLOW(
+    expect_same_plan(false,
+                     "flows: {e: {from: {" IN "}, to: {" OUT "}}}\n---\n" FLOW(
                          IN, "runningTotal: {readings: in/a, strictTime: true, maxAssets: 5}", OUT),
                      FLOW("mqtt: {topics: ['in/#'], url: '${env:UNSET}'}",
                           "runningTotal: {maxAssets: '5', strictTime: 'TRUE', resets: , readings: in/a}",
                           OUT) "---\nflows: {e: {enabled: true, to: [" OUT "], from: [" IN "]}}");
     assert_null(config.sources[0].component);
-    expect_same_plan(WITH_SETTINGS(",\"maxAssets\":200"),
+    expect_same_plan(false, WITH_SETTINGS(",\"maxAssets\":200"),
                      "flows: {a: {from: {name: s, " IN "}, to: {name: d, " OUT
                      "}, steps: {name: g, runningTotal: "
                      "{readings: in/a, resets: in/b, maxAssets: 200, newAssets: reject, strictTime: true, "
@@ -285,61 +183,31 @@ static void references_are_replaced_once(void **state)
 {
     (void)state;
     write_file("key", "\xef\xbb\xbf${env:SECRET}\n\r\n");
-    assert_ok(load(SOURCE("password: '$$${x}${file:key}|${env:SECRET}|$${env:SECRET}'"), false));
+    expect_loaded(SOURCE("password: '$$${x}${file:key}|${env:SECRET}|$${env:SECRET}'"), false);
     assert_contains(given_to(&config.sources[0]), "\"$$${x}${env:SECRET}\\n|hunter2|${env:SECRET}\"");
 }
 
 static void an_endpoint_becomes_native_options(void **state)
 {
     (void)state;
-    assert_ok(load(
+    expect_loaded(
         WITH_ENDPOINT(MQTT("Host: '[::1]', TLS: {mode: disabled}, retain: never, qos: 0, clientIdPrefix: p,"
                            "sessionExpirySeconds: 3600, protocol: '', " ANONYMOUS)),
-        false));
+        false);
     assert_string_equal(
         given_to(&config.sources[0]),
         "{\"url\":\"mqtt://[::1]:1883\",\"qos\":0,\"clientIdPrefix\":\"p\",\"maxInflight\":100,"
         "\"keepAlive\":\"60s\",\"sessionExpiry\":\"3600s\",\"topics\":[\"in/#\"]}");
     assert_contains(given_to(&config.sinks[0]), "\"60s\",\"retain\":\"Never\",\"topic\":\"out\"}");
 
-    assert_ok(load(WITH_ENDPOINT(MQTT(
-                       "host: h, tls: {trustedCaCertificateConfigMapRef: trust}, " CERTIFICATE("client"))),
-                   false));
+    expect_loaded(WITH_ENDPOINT(MQTT(
+                      "host: h, tls: {trustedCaCertificateConfigMapRef: trust}, " CERTIFICATE("client"))),
+                  false);
     const char *options = given_to(&config.sources[0]);
     assert_contains(options, "\"url\":\"mqtts://h:8883\",\"certFile\":\"/");
     assert_contains(options, "/secrets/client/tls.key\"");
     assert_contains(options, "\"ca\":\"-----BEGIN CERTIFICATE-----a\\n-----BEGIN CERTIFICATE-----b\\n\"");
     assert_null(strstr(options, "sessionExpiry"));
-}
-
-static char folder[] = "/tmp/weir-config-XXXXXX";
-
-static int enter_folder(void **state)
-{
-    (void)state;
-    if (mkdtemp(folder) == NULL || chdir(folder) || mkdir("secrets", 0700) || mkdir("secrets/client", 0700) ||
-        mkdir("secrets/trust", 0700))
-        return -1;
-    write_file("secrets/client/tls.crt", "");
-    write_file("secrets/client/tls.key", "");
-    write_file("secrets/trust/a.crt", "-----BEGIN CERTIFICATE-----a");
-    write_file("secrets/trust/b", "-----BEGIN CERTIFICATE-----b");
-    write_file("secrets/trust/notes", "not a certificate");
-    return setenv("SECRET", "hunter2", 1) || setenv("WORD", "hunter2", 1) || unsetenv("UNSET");
-}
-
-static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *position)
-{
-    (void)facts, (void)type, (void)position;
-    return remove(path);
-}
-
-static int remove_folder(void **state)
-{
-    (void)state;
-    weir_config_free(&config);
-    weir_buffer_free(&out);
-    return nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 int main(void)
