@@ -9,7 +9,7 @@ struct walk {
     struct weir_error *err;
 };
 
-static const struct weir_value empty = {WEIR_VALUE_EMPTY};
+static const struct weir_value empty = {.type = WEIR_VALUE_EMPTY};
 
 static enum weir_status evaluate_branch(const struct walk *walk, const struct weir_term *term,
                                         struct weir_value *result);

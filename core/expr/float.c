@@ -10,8 +10,9 @@
 #include "core/number.h"
 
 enum {
-    DIGITS_THAT_MATTER = 780, /* no midpoint between two doubles has more */
-    FRACTION_BITS_MAX = 60,   /* so that ten times the fraction fits in 64 bits */
+    DIGITS_THAT_MATTER = 780,  /* no midpoint between two doubles has more */
+    FRACTION_BITS_MAX = 124,   /* so that ten times the fraction fits in 128 bits */
+    SHORT_POWER_BITS_MAX = 60, /* for a power of two, whose neighbour below is nearer */
     PLAIN_DIGITS_MAX = 16,
     PLAIN_ZEROS_MAX = 4,
 };
@@ -76,14 +77,15 @@ static bool shorten_everyday(double real, struct scaled *scaled)
     uint64_t bits;
     memcpy(&bits, &real, sizeof bits);
     int shift = 1075 - (int)(bits >> 52);
-    if (shift < 0 || shift > FRACTION_BITS_MAX)
+    uint64_t fraction = bits & ((UINT64_C(1) << 52) - 1);
+    if (shift < 0 || shift > (fraction == 0 ? SHORT_POWER_BITS_MAX : FRACTION_BITS_MAX))
         return false;
-    uint64_t mantissa = (bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52;
-    uint64_t one = UINT64_C(1) << shift, left = mantissa & (one - 1);
-    *scaled = (struct scaled){mantissa >> shift, 0};
-    for (uint64_t gap = 1; 2 * WEIR_MIN(left, one - left) >= gap; gap *= 10) {
+    unsigned __int128 mantissa = fraction | UINT64_C(1) << 52;
+    unsigned __int128 one = (unsigned __int128)1 << shift, left = mantissa & (one - 1);
+    *scaled = (struct scaled){(uint64_t)(mantissa >> shift), 0};
+    for (unsigned __int128 gap = 1; 2 * WEIR_MIN(left, one - left) >= gap; gap *= 10) {
         left *= 10;
-        *scaled = (struct scaled){scaled->digits * 10 + (left >> shift), scaled->exponent - 1};
+        *scaled = (struct scaled){scaled->digits * 10 + (uint64_t)(left >> shift), scaled->exponent - 1};
         left &= one - 1;
     }
     scaled->digits += 2 * left > one || (2 * left == one && scaled->digits % 2 == 1);

@@ -42,7 +42,7 @@ static bool holds(const struct weir_value *tuple, const struct weir_value *wante
 
 static bool holds_empty(const struct weir_value *tuple)
 {
-    return holds(tuple, &(struct weir_value){WEIR_VALUE_EMPTY});
+    return holds(tuple, &(struct weir_value){.type = WEIR_VALUE_EMPTY});
 }
 
 /* The variant is the order in which a winner stands to the rest. NaN loses to any number. */
@@ -56,7 +56,7 @@ static enum weir_status extreme(const struct weir_call *call, struct weir_value 
     if (all->tuple.count == 0)
         return weir_fail(err, WEIR_INVALID, "the array is empty");
     if (holds_empty(all)) {
-        *result = (struct weir_value){WEIR_VALUE_EMPTY};
+        *result = (struct weir_value){.type = WEIR_VALUE_EMPTY};
         call->evaluation->failed_on_empty = !call->like_sql;
         return call->like_sql ? WEIR_OK
                               : weir_fail(err, WEIR_INVALID, "one of the values is missing or null");
@@ -81,7 +81,7 @@ static enum weir_status contains(const struct weir_call *call, struct weir_value
     (void)err;
     *result = weir_value_bool(holds(&call->arguments[0], &call->arguments[1]));
     if (call->like_sql && !result->boolean && holds_empty(&call->arguments[0]))
-        *result = (struct weir_value){WEIR_VALUE_EMPTY};
+        *result = (struct weir_value){.type = WEIR_VALUE_EMPTY};
     return WEIR_OK;
 }
 
@@ -141,7 +141,7 @@ static enum weir_status contains_any(const struct weir_call *call, struct weir_v
         for (size_t i = 0; i < b->tuple.count && !found; i++)
             found = counts_as_found(call, &b->tuple.items[i]) && holds(a, &b->tuple.items[i]);
     bool is_unknown = call->like_sql && !found && (holds_empty(a) || holds_empty(b));
-    *result = is_unknown ? (struct weir_value){WEIR_VALUE_EMPTY} : weir_value_bool(found);
+    *result = is_unknown ? (struct weir_value){.type = WEIR_VALUE_EMPTY} : weir_value_bool(found);
     return WEIR_OK;
 }
 

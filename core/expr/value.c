@@ -39,7 +39,7 @@ struct weir_value weir_value_from_json(const struct weir_json *json, struct weir
     case WEIR_JSON_NULL:
         break;
     }
-    return (struct weir_value){WEIR_VALUE_EMPTY};
+    return (struct weir_value){.type = WEIR_VALUE_EMPTY};
 }
 
 static struct weir_text spell_integer(int64_t integer, struct weir_arena *arena)
