@@ -1,5 +1,6 @@
 #include "core/operator.h"
 
+#include "core/joins/joins.h"
 #include "core/patterns/patterns.h"
 #include "core/rules/steps.h"
 #include "core/running_total/running_total.h"
@@ -29,5 +30,7 @@ const struct weir_operator_type *const weir_operators[] = {
     &weir_operator_stable_alarm,
     &weir_operator_offline_detection,
     /* Patterns that join. */
+    &weir_operator_align_by_time,
+    &weir_operator_correlate_by_id,
     NULL,
 };
