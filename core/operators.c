@@ -2,6 +2,7 @@
 
 #include "core/joins/joins.h"
 #include "core/patterns/patterns.h"
+#include "core/query/query.h"
 #include "core/rules/steps.h"
 #include "core/running_total/running_total.h"
 #include "core/shapes/shapes.h"
@@ -17,6 +18,7 @@ const struct weir_operator_type *const weir_operators[] = {
     &weir_operator_keep,
     &weir_operator_branch,
     &weir_operator_concatenate,
+    &weir_operator_query,
     /* Windows and rates. */
     &weir_operator_window,
     &weir_operator_throttle,
