@@ -111,7 +111,8 @@ static enum weir_status find_property(struct weir_metadata_path *path, const str
     struct weir_nearest nearest = {.typed = path->last_segment};
     if (strcmp(path->group, "IoTHub") == 0 && weir_text_is_like(nearest.typed, "EnqueuedTime"))
         nearest.typed = WEIR_TEXT("EnqueueTime");
-    for (path->property = properties; path->property < PROPERTIES_END; path->property++) {
+    for (size_t i = 0; i < WEIR_COUNT(properties); i++) {
+        path->property = &properties[i];
         bool in_group = strcmp(path->property->group, path->group) == 0;
         if (in_group && weir_text_is_like(nearest.typed, path->property->name))
             return WEIR_OK;

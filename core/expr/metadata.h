@@ -10,7 +10,7 @@ struct weir_metadata_path;
 /* Reads a path such as [EventHub].[Offset]. WEIR_CONFIG, at the place of `at`, for an unknown built-in name.
  */
 enum weir_status weir_metadata_compile(struct weir_text text, const struct weir_json *at,
-                                       struct weir_arena *arena, const struct weir_metadata_path **path,
+                                       struct weir_arena *arena, const struct weir_metadata_path **compiled,
                                        struct weir_error *err);
 
 /* As it was written. */
