@@ -65,9 +65,10 @@ def build_plant(folder: Path, row_count: int, count: int) -> Plant:
 
 
 def run_flow(plant: Plant, dialect: str, folder: Path) -> Figures:
-    shared: dict[str, object] = {"datasets": DATASETS, "dialect": dialect}
+    steps = [{step: {"datasets": DATASETS, "dialect": dialect, "rules": rules}}
+             for step, rules in {"drop": FILTER, "map": MAP}.items()]
     flow = {"from": [{"file": {"path": str(plant.folder / "readings.jsonl"), "topic": READINGS_TOPIC}}],
-            "steps": [{"drop": {**shared, "rules": FILTER}}, {"map": {**shared, "rules": MAP}}],
+            "steps": steps,
             "to": [{"file": {"path": "out.jsonl", "topic": "factory/clean"}}]}
     (folder / "flow.yaml").write_text(json.dumps({"flows": {"clean": flow}}))
     command: list[str | Path] = [WEIR, "run", "flow.yaml", "--data", "data",

@@ -43,6 +43,7 @@ static void overlapping_rules(void **state)
         {CLASSIC(MEAN("*") "," REMOVE("a.lo")), RANGES, "{'b':7}"},
         {CLASSIC(SET("'*.hi','c.hi'", "$1 + $2", "*") "," REMOVE("c")), RANGES, "{'a':5,'b':9}"},
         /* Equal rank is a second rule; lower rank cancels, if it reads all the same fields. */
+        {CLASSIC(ALL COPY("*", "c.*")), "{'a':1}", "{'a':1,'c':{'a':1}}"},
         {CLASSIC(MEAN("*.mean") "," COPY("*.hi", "*.top")), RANGES,
          "{'a':{'mean':3,'top':4},'b':{'mean':7,'top':8},'c':{'top':1}}"},
         {CLASSIC(MEAN("*") "," SET("'a.hi','a.lo'", "$1 - $2", "z")), RANGES, "{'b':7,'z':2}"},
