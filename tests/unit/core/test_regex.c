@@ -99,7 +99,7 @@ static void test_limits(void **state)
         {"^(a+)+$", run_of_a(50, "!"), NULL, "no"},
         {"^(a+)+$", run_of_a(50, "!"), "", "! too many steps"},
         {"a*[bc]", run_of_a(200000, ""), NULL, "! too many steps"},
-        {"(?:|){40}[bc]$", "ba", "", "! too many steps"},
+        {"(?:|){40}\\b", "", "", "! too many steps"},
         {"^(a|b)*$", run_of_a(200000, ""), NULL, "yes"},
         {"^[a-z]*$", run_of_a(1 << 20, ""), "x", "x"},
         {"a", run_of_a(2000, ""), run_of_a(1000, ""), "! longer than the limit"},
