@@ -65,13 +65,14 @@ def test_each_way_to_name_a_schema(weir, schema, mark):
 def test_another_folder(weir):
     weir.write("registry/kiln.json", marking("elsewhere"))
     configure(weir, "aio-sr://plant/kiln:1")
-    assert "is not at schemas/plant/kiln/1 or schemas/kiln.json" in weir.run("check", "flow.yaml", status=2).stderr
+    refusal = weir.run("check", "flow.yaml", status=2).stderr
+    assert "is not at schemas/plant/kiln/1 or schemas/kiln.json" in refusal
     weir.run("check", "flow.yaml", "--schemas", "registry")
     assert mark_found(weir, "--schemas", "registry") == "elsewhere"
     assert "elsewhere" in weir.run("replay", "--config", "flow.yaml", "--schemas", "registry").stdout
 
 
-@pytest.mark.parametrize("reference", ["aio-sr://../outside:1", "aio-sr://plant/..:1", "aio-sr://a/b/../../../outside"])
+@pytest.mark.parametrize("reference", ["aio-sr://../outside:1", "sr://plant/..#1", "sr://a/../../outside"])
 def test_a_reference_stays_in_the_folder(weir, reference):
     weir.write("outside/1", "{}")
     weir.write("outside.json", "{}")
