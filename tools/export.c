@@ -7,7 +7,7 @@
 #include "tools/report.h"
 
 struct flags {
-    const char *data, *secrets, *schemas;
+    const char *data, *secrets, *schemas, *datasets;
     bool json;
 };
 
@@ -18,6 +18,8 @@ static const struct weir_flag flag_table[] = {
      "Azure's Secrets and ConfigMaps. Default: secrets beside the first CONFIG."},
     {"schemas", WEIR_FLAG_TEXT, offsetof(struct flags, schemas), "DIR",
      "The schemas that references name. Default: schemas beside the first CONFIG."},
+    {"datasets", WEIR_FLAG_TEXT, offsetof(struct flags, datasets), "DIR",
+     "As for weir run. Rows are not exported; weir dataset get prints them."},
     {"json", WEIR_FLAG_SWITCH, offsetof(struct flags, json), NULL, "Print JSON instead of YAML."},
     {0}};
 
@@ -77,8 +79,11 @@ static enum weir_status run(const void *given, struct weir_list operands, struct
         return weir_history_read(flags->data, export_store, flags, err);
     if (flags->data != NULL)
         return weir_fail(err, WEIR_CONFIG, "export takes CONFIG or --data, not both");
-    struct weir_config_request request = {
-        .paths = operands, .secrets = flags->secrets, .schemas = flags->schemas, .exporting = true};
+    struct weir_config_request request = {.paths = operands,
+                                          .secrets = flags->secrets,
+                                          .schemas = flags->schemas,
+                                          .datasets = flags->datasets,
+                                          .exporting = true};
     struct weir_config config = {0};
     enum weir_status status = weir_cli_load_config(request, &config, err);
     if (status == WEIR_OK)
