@@ -43,6 +43,8 @@ enum weir_status weir_parser_fail(const struct weir_parser *parser, const struct
     struct weir_text before = {parser->text.data, (size_t)(token->text.data - parser->text.data)};
     if (parser->at != NULL && parser->at->concealed)
         cause = "a mistake, which is not quoted because the text may be secret";
+    if (parser->setting->like_sql) /* the user never saw this text */
+        return weir_fail_at(parser->err, parser->at, "query: %s", cause);
     return weir_fail_at(parser->err, parser->at, "column %zu of the expression: %s",
                         weir_characters_count(before) + 1, cause);
 }

@@ -177,7 +177,8 @@ static enum weir_status end_search(struct search *search, int code, struct weir_
 }
 
 enum weir_status weir_regex_matches(const struct weir_regex *regex, struct weir_text subject,
-                                    struct weir_arena *arena, bool *matches, struct weir_error *err)
+                                    struct weir_arena *arena, bool *matches, size_t *steps,
+                                    struct weir_error *err)
 {
     struct search search;
     TRY(begin_search(&search, regex, subject, arena, err));
@@ -185,11 +186,13 @@ enum weir_status weir_regex_matches(const struct weir_regex *regex, struct weir_
     if (code < PCRE2_ERROR_NOMATCH) {
         /* The matcher that never backtracks answers for such as (a+)+$, but cannot tell groups. */
         int workspace[WORKSPACE_WORDS];
+        *steps += (size_t)(steps_allowed(subject) - search.steps_left);
         search.steps_left = steps_allowed(subject);
         code = pcre2_dfa_match(search.code, (PCRE2_SPTR)search.subject.data, subject.size, 0,
                                PCRE2_NO_UTF_CHECK | PCRE2_DFA_SHORTEST, search.match, search.context,
                                workspace, WORKSPACE_WORDS);
     }
+    *steps += (size_t)(steps_allowed(subject) - search.steps_left);
     *matches = code >= 0;
     return end_search(&search, code, err);
 }

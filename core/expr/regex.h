@@ -19,9 +19,10 @@ enum weir_status weir_regex_compile(struct weir_text pattern, enum weir_regex_di
                                     struct weir_error *err);
 
 /* Whether it matches anywhere. `arena` is for scratch. WEIR_INVALID if the search takes too many steps or
- * the subject is not UTF-8. */
+ * the subject is not UTF-8. Adds the steps that it took to `*steps`. */
 enum weir_status weir_regex_matches(const struct weir_regex *regex, struct weir_text subject,
-                                    struct weir_arena *arena, bool *matches, struct weir_error *err);
+                                    struct weir_arena *arena, bool *matches, size_t *steps,
+                                    struct weir_error *err);
 
 /* Replaces every match. In `with`, $1, $name and ${name} are groups and $$ is a dollar. Also WEIR_INVALID if
  * the result would pass `bytes_max`. */

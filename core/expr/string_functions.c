@@ -74,7 +74,7 @@ static enum weir_status search(const struct weir_call *call, struct weir_value *
         TRY(weir_regex_compile(call->arguments[1].string, WEIR_REGEX_RUST, arena, &regex, err));
     if (call->count == 2) {
         result->type = WEIR_VALUE_BOOL;
-        return weir_regex_matches(regex, subject, arena, &result->boolean, err);
+        return weir_regex_matches(regex, subject, arena, &result->boolean, &(size_t){0}, err);
     }
     result->type = WEIR_VALUE_STRING;
     return weir_regex_replace(regex, subject, call->arguments[2].string, WEIR_EXPRESSION_STRING_BYTES_MAX,

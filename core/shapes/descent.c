@@ -39,8 +39,9 @@ enum weir_status weir_descent_matches(struct weir_descent *descent, const struct
     struct weir_error *err = descent->err;
     TRY(weir_descent_spend(descent, STEPS_PER_SEARCH, text.size));
     weir_arena_reset(&descent->scratch);
-    if (weir_regex_matches(regex, text, &descent->scratch, matches, err) == WEIR_OK)
-        return WEIR_OK;
+    size_t regex_steps = 0;
+    if (weir_regex_matches(regex, text, &descent->scratch, matches, &regex_steps, err) == WEIR_OK)
+        return weir_descent_spend(descent, regex_steps, 0);
     err->status = WEIR_FULL;
     weir_error_prefix(err, "could not be held against a pattern");
     weir_trail_prefix(trail, err);

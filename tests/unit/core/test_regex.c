@@ -13,7 +13,7 @@ static const char *search(enum weir_regex_dialect dialect, const char *pattern, 
     bool matches;
     if (weir_regex_compile(weir_text_of(pattern), dialect, &arena, &regex, &err) == WEIR_OK) {
         if (with == NULL &&
-            weir_regex_matches(regex, weir_text_of(subject), &arena, &matches, &err) == WEIR_OK)
+            weir_regex_matches(regex, weir_text_of(subject), &arena, &matches, &(size_t){0}, &err) == WEIR_OK)
             return matches ? "yes" : "no";
         if (with != NULL && weir_regex_replace(regex, weir_text_of(subject), weir_text_of(with), 1 << 20,
                                                &arena, &result, &err) == WEIR_OK)
