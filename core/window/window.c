@@ -49,13 +49,15 @@ static void reject_window(struct weir_step *step, const struct weir_window *wind
 static void close_window(struct weir_step *step, struct weir_window *window)
 {
     struct weir_item held = weir_window_envelope(window, step->arena);
-    struct weir_evaluation evaluation = {.record = step->record, .item = &held, .arena = step->arena};
-    const struct weir_json *key = window->key.type == WEIR_JSON_NULL
-                                      ? NULL
-                                      : weir_json_new(step->arena, window->key.type, window->key.text);
+    struct weir_arena working = {0}; /* not the step's, since one record may close very many windows */
+    struct weir_evaluation evaluation = {.record = step->record, .item = &held, .arena = &working};
+    struct weir_json key = {.type = window->key.type, .text = window->key.text};
     struct weir_error err;
-    if (weir_summary_write(&window->edition->summary, window->for_rules, key, &evaluation, step->scratch,
-                           &err) == WEIR_OK)
+    enum weir_status status =
+        weir_summary_write(&window->edition->summary, window->for_rules,
+                           key.type == WEIR_JSON_NULL ? NULL : &key, &evaluation, step->scratch, &err);
+    weir_arena_free(&working);
+    if (status == WEIR_OK)
         weir_step_emit(step, &held, weir_buffer_text(step->scratch));
     else
         reject_window(step, window, &held, &err);

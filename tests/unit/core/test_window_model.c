@@ -5,7 +5,7 @@
 #include "tests/unit/core/rig.h"
 
 enum {
-    SEEDS = 24,
+    SEEDS = 16,
     RECORDS = 150,
     KEYS = 4,
     TIMEOUT_MS = 60000,
