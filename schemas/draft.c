@@ -151,16 +151,12 @@ enum weir_status weir_draft_set_connector(struct weir_loader *loader, struct wei
 {
     node->component = type;
     node->connection = options;
+    weir_note_secrets(loader, type, options);
     if (loader->request->exporting)
         return WEIR_OK;
     void *config;
     TRY(weir_component_configure(type, options, loader->arena, &config, loader->err));
     node->config = config;
-    for (const struct weir_option *option = type->options; option->name != NULL; option++) {
-        const struct weir_json *value = weir_json_get(options, option->name);
-        if (option->secret && value != NULL)
-            weir_names_add(&loader->passwords, value->text, value, loader->arena);
-    }
     return WEIR_OK;
 }
 

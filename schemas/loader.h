@@ -22,8 +22,8 @@ struct weir_loader {
     size_t bytes_read;
     const struct weir_json *storage; /* as written, once met */
     struct weir_names flows;         /* of struct weir_draft */
-    struct weir_names logged;        /* of the strings with logged references, by what those gave */
-    struct weir_names passwords;     /* of the connectors' secret options, by value */
+    struct weir_names logged;    /* of the strings with logged references, by those and by what they gave */
+    struct weir_names passwords; /* of the connectors' secret options, by value */
     struct weir_names substitutions; /* of struct weir_substitution, in an export */
     struct weir_names endpoints;     /* of struct weir_azure_resource */
 };
@@ -103,7 +103,7 @@ enum weir_status weir_substitute(struct weir_loader *loader, const struct weir_j
 enum weir_status weir_substitute_logged(struct weir_loader *loader, const struct weir_json *value,
                                         const char *except);
 
-/* For an export: checks the references, and leaves them in the text. */
+/* For a connection that is not made: checks the references, and leaves them in the text. */
 enum weir_status weir_substitute_nothing(struct weir_loader *loader, const struct weir_json *value);
 
 bool weir_starts_reference(struct weir_text text);
@@ -128,7 +128,11 @@ const struct weir_substitution *weir_substitution_find(const struct weir_loader 
 enum weir_status weir_refuse_secret_name(struct weir_loader *loader, const struct weir_json *at,
                                          const char *name);
 
-/* Once all flows are read: refuses a logged reference that gave what a connector has as a secret. */
+/* Remembers a connector's secrets: their values or, if it needs none, their references. */
+void weir_note_secrets(struct weir_loader *loader, const struct weir_component *type,
+                       const struct weir_json *options);
+
+/* Once all flows are read: refuses a logged reference to one of those. */
 enum weir_status weir_refuse_logged_secrets(struct weir_loader *loader);
 
 /* draft.c */

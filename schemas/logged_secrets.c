@@ -38,6 +38,16 @@ enum weir_status weir_refuse_secret_name(struct weir_loader *loader, const struc
                         weir_quoted(loader->arena, weir_text_of(name)), why_not_logged);
 }
 
+void weir_note_secrets(struct weir_loader *loader, const struct weir_component *type,
+                       const struct weir_json *options)
+{
+    for (const struct weir_option *option = type->options; option->name != NULL; option++) {
+        const struct weir_json *value = weir_json_get(options, option->name);
+        if (option->secret && value != NULL)
+            weir_names_add(&loader->passwords, value->text, value, loader->arena);
+    }
+}
+
 enum weir_status weir_refuse_logged_secrets(struct weir_loader *loader)
 {
     weir_names_sort(&loader->passwords);

@@ -57,12 +57,14 @@ static enum weir_status read_connector(struct weir_loader *loader, struct weir_d
         const struct weir_json *value = weir_json_get(item->options, option->name);
         if (option->routing)
             TRY(weir_substitute_logged(loader, value, NULL));
-        else if (loader->request->exporting)
+        else if (loader->request->exporting || (replaced && option->secret))
             TRY(weir_substitute_nothing(loader, value));
         else if (!replaced)
             TRY(weir_substitute(loader, value));
     }
-    if (!replaced)
+    if (replaced)
+        weir_note_secrets(loader, item->type, item->options);
+    else
         TRY(weir_draft_set_connector(loader, node, item->type, item->options));
     struct weir_json *routing = weir_loader_normalise(loader, rows, item->options, true);
     node->options = routing;

@@ -96,8 +96,10 @@ static enum weir_status resolve(const struct manner *how, const struct weir_json
         return WEIR_OK;
     }
     TRY((reference.is_file ? read_file : read_variable)(loader, at, reference.name, text));
-    if (how->logged && text->size > 0)
+    if (how->logged && text->size > 0) {
         weir_names_add(&loader->logged, *text, at, loader->arena);
+        weir_names_add(&loader->logged, spell_out(loader, at, reference), at, loader->arena);
+    }
     return WEIR_OK;
 }
 

@@ -53,6 +53,27 @@ def test_the_example_sorts_readings_and_delivers_its_rejects(weir):
         "step": "kilns/drop", "reason": "ruleFailed", "topic": "kilns/a"}
 
 
+def test_misfits_take_the_false_port_and_every_edge_gets_a_copy(weir):
+    def node(name, kind, **settings):
+        return {"name": name, "nodeType": kind, f"{kind.lower()}Settings": settings}
+
+    rules = '{"branch": {"inputs": ["heat"], "expression": "$1 > 900"}, "validateSchema": true}'
+    edges = [("in", "hot"), ("hot.output.true", "alarms"), ("hot.output.true", "join"), ("join", "alarms"),
+             ("hot.output.false", "rest")]
+    weir.write("schemas/reading.json", {"type": "object", "properties": {"heat": {"type": "integer"}}})
+    weir.write("flow.yaml", {
+        "nodes": [node("in", "Source", endpointRef="e", dataSources=["in"]),
+                  node("hot", "Graph", artifact="a/graph-dataflow-branch:1.1.0",
+                       configuration=[{"key": "rules", "value": rules}]),
+                  node("join", "Graph", artifact="a/graph-dataflow-concatenate:1.0.0"),
+                  *(node(name, "Destination", endpointRef="e", dataDestination=name)
+                    for name in ("alarms", "rest"))],
+        "nodeConnections": [{"from": {"name": start, "schema": {"schemaRef": "aio-sr://n/reading:1"}},
+                             "to": {"name": end}} for start, end in edges]})
+    outputs = weir.feed([envelope("in", {"heat": heat}) for heat in (950, 20, 950.5)])
+    assert [output["topic"] for output in outputs] == ["alarms", "alarms", "rest", "rest"]
+
+
 def test_kafka_loads_only_where_it_is_replaced(weir):
     weir.write("flow.yaml", {"flows": {"f": {
         "from": {"kafka": {"brokers": "127.0.0.1:1", "topics": ["in"], "group": "g"}},
@@ -62,10 +83,11 @@ def test_kafka_loads_only_where_it_is_replaced(weir):
     assert [output["topic"] for output in weir.feed([envelope("in", 1)])] == ["out"]
 
 
-def test_a_password_that_a_step_refers_to_never_reaches_the_store(weir):
+@pytest.mark.parametrize("flags", [[], ["--input", "-"]], ids=["live", "replaced"])
+def test_a_password_that_a_step_refers_to_never_reaches_the_store(weir, flags):
     weir.write("flow.yaml", {"flows": {"f": {
         "from": {"mqtt": {"url": "mqtt://127.0.0.1:1", "topics": "a", "password": "${env:WORD}"}},
         "steps": {"keep": {"inputs": ["pin"], "expression": '$1 == "${env:WORD}"'}},
         "to": {"file": {"path": "-"}}}}})
-    said = weir.run("run", "flow.yaml", env={"WORD": "hunter2"}, status=2).stderr
+    said = weir.run("run", "flow.yaml", *flags, env={"WORD": "hunter2"}, status=2).stderr
     assert "the log would hold it" in said and "hunter2" not in said and not weir.data.exists()
