@@ -51,7 +51,7 @@ void weir_map_describe(const void *config, struct weir_buffer *out);
 void weir_map_advise(const void *config, bool mixes_topics, struct weir_buffer *out);
 
 /* map_instances.c. Expanding a removal marks what it removes, and makes no instance. */
-void weir_map_expand(struct weir_map_run *map, size_t rule);
+void weir_map_expand(struct weir_map_run *map, size_t number);
 bool weir_map_is_cancelled(const struct weir_map_run *map, const struct weir_instance *instance);
 /* Lets an instance cancel the earlier ones of higher rank whose fields it reads. */
 void weir_map_claim(struct weir_map_run *map, const struct weir_instance *instance);
