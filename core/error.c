@@ -31,3 +31,10 @@ void weir_assertion_failed(const char *condition, const char *file, int line)
     fprintf(stderr, "weir: internal error at %s:%d: %s\n", file, line, condition);
     abort();
 }
+
+enum weir_status weir_error_name_part(struct weir_error *err, const char *part)
+{
+    size_t size = strlen(err->message);
+    snprintf(err->message + size, sizeof err->message - size, " (in %s)", part);
+    return weir_error_status(err);
+}

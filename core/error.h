@@ -31,6 +31,9 @@ struct weir_error {
 void weir_error_set(struct weir_error *err, enum weir_status status, const char *format, ...) WEIR_PRINTF(3);
 void weir_error_prefix(struct weir_error *err, const char *format, ...) WEIR_PRINTF(2);
 
+/* Ends the message with the part that it is about, as "(in PART)", and yields the error's status. */
+enum weir_status weir_error_name_part(struct weir_error *err, const char *part);
+
 /* Sets the error and yields `status`. A macro, so that static analysis sees which status that is. */
 #define weir_fail(err, status, ...) (weir_error_set((err), (status), __VA_ARGS__), (status))
 

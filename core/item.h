@@ -12,6 +12,7 @@ struct weir_item {
     /* Set by a step that sends on what it has held, such as a window: the offset of the first record behind
      * it. A reject further on is then about that, and not about the record in hand. */
     uint64_t held_since;
+    bool is_released; /* the graph's own: it, or what it was copied from, is already on its way as such */
 };
 
 /* The payload as a tree, parsed on first use. WEIR_INVALID says why it is not JSON. */

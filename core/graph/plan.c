@@ -82,8 +82,11 @@ static enum weir_status read_step(struct weir_node *node, const struct written_n
             /* Stands in for absent options, so that a missing one is still reported with a place. */
             struct weir_json *none = weir_json_new(arena, WEIR_JSON_OBJECT, (struct weir_text){0});
             none->place = node->written->place;
-            return weir_component_configure(&node->type->component, read->options ? read->options : none,
-                                            arena, &node->config, err);
+            if (weir_component_configure(&node->type->component, read->options ? read->options : none, arena,
+                                         &node->config, err) == WEIR_OK)
+                return WEIR_OK;
+            return weir_error_name_part(
+                err, weir_arena_format(arena, "step \"%.*s\"", WEIR_TEXT_ARG(node->name)).data);
         }
         weir_nearest_offer(&nearest, (*type)->component.name);
     }

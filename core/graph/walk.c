@@ -95,8 +95,11 @@ static bool pass(struct weir_step *step, size_t first, size_t end, struct weir_i
     struct weir_walk *walk = step->walk;
     const struct weir_item *outer = walk->held;
     size_t refusals = walk->refusals;
-    if (item->held_since != 0 && (outer == NULL || outer->held_since != item->held_since))
+    if (item->held_since != 0 &&
+        (!item->is_released || outer == NULL || outer->held_since != item->held_since)) {
+        item->is_released = true;
         walk->held = item;
+    }
     send_on(walk, step->node, first, end, item);
     step->scratch->size = 0;
     bool accepted = walk->refusals == refusals;
@@ -128,6 +131,7 @@ bool weir_step_emit(struct weir_step *step, const struct weir_item *cause, struc
     item.message.property_count = cause->message.property_count;
     item.output_topic = cause->output_topic;
     item.held_since = cause->held_since;
+    item.is_released = cause->is_released;
     return weir_step_pass(step, &item);
 }
 

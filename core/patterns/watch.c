@@ -43,7 +43,7 @@ static void tick_asset(struct weir_step *step, uint32_t number, const struct wei
     step->outcome->changed_state |= config->role->react(&event) == WEIR_REACTION_CHANGED;
     weir_watch_arm(watch, config, number);
     if (step->scratch->size > opening.size)
-        weir_step_emit(step, cause ? cause : weir_watched_recall(asset, step->arena),
+        weir_step_emit(step, cause ? cause : weir_item_recall(asset->latest, step->arena),
                        weir_buffer_text(step->scratch));
 }
 
@@ -100,7 +100,8 @@ static void await_ticks(struct weir_step *step, uint32_t number, const struct we
     latest.message.payload = opening;
     if (latest.held_since == 0)
         latest.held_since = step->record->offset;
-    weir_watched_keep(&watch->assets[number], &latest);
+    free(watch->assets[number].latest);
+    watch->assets[number].latest = weir_item_keep(&latest);
     weir_watch_arm(watch, step->config, number);
 }
 

@@ -4,6 +4,7 @@
 #ifndef WEIR_CORE_PATTERNS_WATCH_H
 #define WEIR_CORE_PATTERNS_WATCH_H
 
+#include "core/kept_item.h"
 #include "core/name_table.h"
 #include "core/patterns/common.h"
 #include "core/patterns/kind_topic.h"
@@ -144,10 +145,6 @@ struct weir_watch {
 uint32_t weir_watch_add(struct weir_watch *watch, struct weir_text asset_id);
 /* Sets an asset's timer from its condition. */
 void weir_watch_arm(struct weir_watch *watch, const struct weir_watch_config *config, uint32_t number);
-
-/* Copies what an output inherits of `item`, and its payload. */
-void weir_watched_keep(struct weir_watched *asset, const struct weir_item *item);
-const struct weir_item *weir_watched_recall(const struct weir_watched *asset, struct weir_arena *arena);
 
 void *weir_watch_open(void);
 void weir_watch_close(void *state);

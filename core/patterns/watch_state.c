@@ -28,53 +28,6 @@ void weir_watch_arm(struct weir_watch *watch, const struct weir_watch_config *co
                         config->role->due_ms(config, &watch->assets[number].condition));
 }
 
-/* A copy is one block: the item, its properties, and then their bytes. */
-static size_t copy_size(const struct weir_item *item)
-{
-    const struct weir_message *message = &item->message;
-    size_t size = sizeof *item + message->topic.size + message->payload.size + item->output_topic.size;
-    for (size_t i = 0; i < message->property_count; i++)
-        size +=
-            sizeof *message->properties + message->properties[i].key.size + message->properties[i].value.size;
-    return size;
-}
-
-static struct weir_text copy_text(char **next, struct weir_text text)
-{
-    struct weir_text copy = {*next, text.size};
-    if (text.size > 0)
-        *next = mempcpy(*next, text.data, text.size);
-    return copy;
-}
-
-static struct weir_item *copy_into(struct weir_item *copy, const struct weir_item *item)
-{
-    const struct weir_message *message = &item->message;
-    struct weir_property *properties = (struct weir_property *)(copy + 1);
-    char *next = (char *)(properties + message->property_count);
-    *copy =
-        (struct weir_item){.message = {.properties = properties, .property_count = message->property_count},
-                           .held_since = item->held_since};
-    copy->message.topic = copy_text(&next, message->topic);
-    copy->message.payload = copy_text(&next, message->payload);
-    copy->output_topic = copy_text(&next, item->output_topic);
-    for (size_t i = 0; i < message->property_count; i++) {
-        properties[i].key = copy_text(&next, message->properties[i].key);
-        properties[i].value = copy_text(&next, message->properties[i].value);
-    }
-    return copy;
-}
-
-void weir_watched_keep(struct weir_watched *asset, const struct weir_item *item)
-{
-    asset->latest = copy_into(weir_reallocate(asset->latest, 1, copy_size(item)), item);
-}
-
-const struct weir_item *weir_watched_recall(const struct weir_watched *asset, struct weir_arena *arena)
-{
-    return copy_into(weir_arena_take(arena, copy_size(asset->latest)), asset->latest);
-}
-
 void *weir_watch_open(void)
 {
     return weir_allocate(1, sizeof(struct weir_watch));
@@ -109,46 +62,11 @@ size_t weir_watch_count(const void *state)
     return ((const struct weir_watch *)state)->ids.count;
 }
 
-/* offset, topic, output topic, payload, [key, value, ...] */
-static void pack_latest(struct weir_buffer *out, const struct weir_item *latest)
-{
-    const struct weir_message *message = &latest->message;
-    msgpack_pack_uint64(WEIR_PACKER(out), latest->held_since);
-    weir_pack_text(out, message->topic);
-    weir_pack_text(out, latest->output_topic);
-    weir_pack_text(out, message->payload);
-    msgpack_pack_array(WEIR_PACKER(out), 2 * message->property_count);
-    for (size_t i = 0; i < message->property_count; i++) {
-        weir_pack_text(out, message->properties[i].key);
-        weir_pack_text(out, message->properties[i].value);
-    }
-}
-
-static void load_latest(struct weir_watched *asset, struct weir_items *row)
-{
-    struct weir_item latest = {.held_since = weir_take_unsigned(row)};
-    latest.message.topic = weir_take_text(row);
-    latest.output_topic = weir_take_text(row);
-    latest.message.payload = weir_take_text(row);
-    struct weir_items texts = weir_take_array(row);
-    size_t count = texts.left / 2;
-    struct weir_property *properties = count ? weir_allocate(count, sizeof *properties) : NULL;
-    for (size_t i = 0; i < count; i++) {
-        properties[i].key = weir_take_text(&texts);
-        properties[i].value = weir_take_text(&texts);
-    }
-    latest.message.properties = properties;
-    latest.message.property_count = count;
-    weir_watched_keep(asset, &latest);
-    free(properties);
-}
-
-/* [kind, id, flags, last sequence, last sampled, heard, received at, since, value, level], and then the
- * latest input if there is one. */
+/* [kind, id, flags, last sequence, last sampled, heard, received at, since, value, level, latest input] */
 static void pack_asset(struct weir_buffer *out, struct weir_text id, const struct weir_watched *asset)
 {
     const struct weir_condition *condition = &asset->condition;
-    msgpack_pack_array(WEIR_PACKER(out), asset->latest ? 15 : 10);
+    msgpack_pack_array(WEIR_PACKER(out), 11);
     msgpack_pack_uint32(WEIR_PACKER(out), ROW_ASSET);
     weir_pack_text(out, id);
     msgpack_pack_uint32(WEIR_PACKER(out), (condition->has_reading ? FLAG_HAS_READING : 0) |
@@ -161,8 +79,7 @@ static void pack_asset(struct weir_buffer *out, struct weir_text id, const struc
         msgpack_pack_int64(WEIR_PACKER(out), times[i]);
     msgpack_pack_double(WEIR_PACKER(out), condition->value);
     msgpack_pack_double(WEIR_PACKER(out), condition->level);
-    if (asset->latest != NULL)
-        pack_latest(out, asset->latest);
+    weir_pack_item(out, asset->latest);
 }
 
 /* No clock comes near this bound, within which sums and differences cannot overflow. */
@@ -203,8 +120,7 @@ static void load_asset(struct weir_watch *watch, const struct weir_watch_config 
     condition->since_ms = take_time(row);
     condition->value = take_number(row);
     condition->level = take_number(row);
-    if (config->role->due_ms != NULL)
-        load_latest(asset, row);
+    asset->latest = weir_take_item(row);
     weir_watch_arm(watch, config, number);
 }
 

@@ -15,13 +15,6 @@ static const struct weir_option dataset_options[] = {
     {"description", WEIR_OPTION_TEXT, .offset = offsetof(struct written_dataset, description)},
     {0}};
 
-enum weir_status weir_error_name_part(struct weir_error *err, const char *part)
-{
-    size_t size = strlen(err->message);
-    snprintf(err->message + size, sizeof err->message - size, " (in %s)", part);
-    return weir_error_status(err);
-}
-
 static enum weir_status find_lookup(const struct weir_scope *scope, struct weir_text name,
                                     const struct weir_json *at, size_t *lookup, struct weir_error *err)
 {

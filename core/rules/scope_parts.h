@@ -37,7 +37,4 @@ const struct weir_json *weir_last_values_get(const struct weir_last_values *last
 bool weir_last_values_set(struct weir_last_values *last, const struct weir_scope *scope, size_t memory,
                           struct weir_text json);
 
-/* Ends the message of a load error with the part of the step that it is about, and yields its status. */
-enum weir_status weir_error_name_part(struct weir_error *err, const char *part);
-
 #endif

@@ -1,6 +1,6 @@
-#include "core/window/summary.h"
+#include "core/options.h"
 
-#include "core/rules/scope_parts.h"
+#include "core/window/summary.h"
 
 enum {
     RULES_MAX = 1024,

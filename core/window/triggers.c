@@ -2,7 +2,6 @@
 
 #include <xxhash.h>
 
-#include "core/rules/scope_parts.h"
 #include "core/window/window.h"
 
 enum {

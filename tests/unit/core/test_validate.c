@@ -137,6 +137,10 @@ static void references_cannot_run_away(void **state)
                              "'items':{'allOf':[{'$ref':'#/definitions/a'},{'$ref':'#/definitions/a'}]}}}}"),
                         "");
     assert_contains(shapes_send(rig, deepest), "tooCostly: ");
+
+    assert_string_equal(load(rig, "{'items':{'not':{'pattern':'^(a+)+$'}}}"), "");
+    const char *strings = SHAPES_FORMAT(rig, "[%s0]", shapes_repeat(rig, "'aaaaaaaaaaaaaaaab',", 100));
+    assert_contains(shapes_send(rig, strings), "over 1000000 steps");
 }
 
 static void misfits_can_leave_by_the_other_port(void **state)
