@@ -59,7 +59,8 @@ struct weir_record {
     /* RETRY: the steps that rejected it, each local name followed by a slash. Where edges part, it leaves out
      * those that lead to none of them, which have had the message. */
     struct weir_text refusers;
-    uint64_t span; /* GAP */
+    struct weir_text served; /* RETRY: its rejects' `served`, end to end. It leaves those ways out too. */
+    uint64_t span;           /* GAP */
 };
 
 struct weir_output {
@@ -74,6 +75,7 @@ struct weir_reject {
     struct weir_fault fault;
     /* Not 0: what was refused is not this record but what a step had held since that offset. */
     uint64_t held_since;
+    struct weir_text served; /* the ways through the flow that took the message; opaque outside the graph */
 };
 
 /* An output was made, but not its destination's topic. */
@@ -82,6 +84,12 @@ struct weir_reject {
 static inline bool weir_reject_is_unaddressed(const struct weir_reject *reject)
 {
     return weir_text_is(reject->fault.reason, WEIR_REASON_NO_TOPIC);
+}
+
+/* Whether feeding the record in again is the remedy. */
+static inline bool weir_reject_is_retriable(const struct weir_reject *reject)
+{
+    return reject->held_since == 0 && !weir_reject_is_unaddressed(reject);
 }
 
 struct weir_entry {

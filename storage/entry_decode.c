@@ -128,6 +128,7 @@ static void take_record(struct row *row, uint64_t flags, struct weir_record *rec
     record->about = flags & ROW_ABOUT ? weir_take_unsigned(items) : 0;
     record->flow = flags & ROW_ABOUT ? weir_take_text(items) : (struct weir_text){0};
     record->refusers = flags & ROW_ABOUT ? weir_take_text(items) : (struct weir_text){0};
+    record->served = flags & ROW_ABOUT ? weir_take_text(items) : (struct weir_text){0};
     record->span = flags & ROW_ABOUT ? weir_take_unsigned(items) : 0;
     record->has_event_id = flags & ROW_EVENT_ID;
     if (record->has_event_id)
@@ -153,6 +154,7 @@ static void take_results(struct row *row, uint64_t flags, struct weir_entry *ent
             entry->rejects[i].node = weir_take_text(&row->items);
             entry->rejects[i].fault = take_fault(row);
             entry->rejects[i].held_since = weir_take_unsigned(&row->items);
+            entry->rejects[i].served = weir_take_text(&row->items);
         }
     }
 }

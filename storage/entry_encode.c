@@ -188,6 +188,7 @@ static void put_record(struct row *row, const struct weir_record *record, unsign
         put_number(row, record->about);
         put_text(row, record->flow);
         put_text(row, record->refusers);
+        put_text(row, record->served);
         put_number(row, record->span);
     }
     if (flags & ROW_EVENT_ID)
@@ -222,6 +223,7 @@ void weir_entry_encode(struct weir_entry_encoder *encoder, const struct weir_ent
         put_text(&row, entry->rejects[i].fault.reason);
         put_text(&row, entry->rejects[i].fault.detail);
         put_number(&row, entry->rejects[i].held_since);
+        put_text(&row, entry->rejects[i].served);
     }
     memcpy(encoder->rows.data + count_at, &(uint32_t){htonl(row.count)}, sizeof row.count);
 }

@@ -1,11 +1,12 @@
 /* The layout of an entry's row: one flat msgpack array. A part is present only if its flag is set.
  *
  *   row      flags, [offset], [wall step, timer step], [source], [file], [metadata], [line], [delivery id],
- *            [reason, detail], [about, flow, refusers, span], MESSAGE, [count, OUTPUT...], [count, REJECT...]
+ *            [reason, detail], [about, flow, refusers, served, span], MESSAGE, [count, OUTPUT...],
+ *            [count, REJECT...]
  *   MESSAGE  flags, [topic], [content type], [count, (key, value)...], [response topic, correlation, expiry],
  *            then the payload, or as a patch: head, start in the input, bytes left at its end, tail
  *   OUTPUT   MESSAGE, [sink], [emitter], [index], with their flags among the message's
- *   REJECT   node, reason, detail, held since
+ *   REJECT   node, reason, detail, held since, served
  *
  * An absent text is that of the previous row. An absent offset, line or delivery id is the previous one
  * plus one (or 0 after a 0). */

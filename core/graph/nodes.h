@@ -110,6 +110,9 @@ struct weir_walk {
     const struct weir_node *origin; /* the source being followed; NULL for what a timer or a command sends */
     const struct weir_item *held; /* what a step has held and is now sending on, if that is being followed */
     size_t refusals;              /* rejects of the message being followed */
+    uint64_t way;                 /* the turns that it has taken */
+    uint64_t *served;             /* the ways that have had it without refusing it */
+    size_t served_count;
 };
 
 void weir_walk_message(struct weir_walk *walk);
@@ -123,6 +126,21 @@ struct weir_step weir_walk_step(struct weir_walk *walk, struct weir_node *node);
 enum weir_status weir_walk_deliver(struct weir_walk *walk, const struct weir_node *sink,
                                    const struct weir_node *emitter, uint32_t index, struct weir_item *item,
                                    struct weir_error *err);
+
+/* ways.c. What stood before a turn was taken. */
+struct weir_turn {
+    uint64_t way;
+    size_t served_count, reject_count;
+};
+
+/* For a retry: whether a step that refused it lies at `node` or beyond, and whether the way there had it. */
+bool weir_way_leads_to_refuser(const struct weir_node *node, const struct weir_record *record);
+bool weir_way_is_served(const struct weir_walk *walk, const struct weir_node *node);
+/* These two enclose the following of one edge among several. */
+struct weir_turn weir_way_turn(struct weir_walk *walk, const struct weir_node *node);
+void weir_way_return(struct weir_walk *walk, struct weir_turn turn);
+/* Keeps the served ways in the first reject from `first_reject` on that can be retried, if there is one. */
+void weir_way_note_served(struct weir_walk *walk, size_t first_reject);
 
 /* reject.c. `node` may be NULL. */
 void weir_walk_add_reject(struct weir_walk *walk, const struct weir_node *node, struct weir_fault fault);

@@ -57,8 +57,9 @@ void weir_walk_add_reject(struct weir_walk *walk, const struct weir_node *node, 
     entry->rejects =
         weir_arena_push(walk->arena, entry->rejects, entry->reject_count, sizeof *entry->rejects);
     struct weir_reject *reject = &entry->rejects[entry->reject_count++];
-    *reject = (struct weir_reject){node ? node->name : (struct weir_text){0}, fault,
-                                   walk->held ? walk->held->held_since : 0};
+    *reject = (struct weir_reject){.node = node ? node->name : (struct weir_text){0},
+                                   .fault = fault,
+                                   .held_since = walk->held ? walk->held->held_since : 0};
     walk->refusals++;
     if (node != NULL && node->flow->delivers_rejects && node->flow->enabled &&
         entry->record.kind != WEIR_RECORD_COMMAND)

@@ -48,17 +48,21 @@ enum weir_status weir_walk_deliver(struct weir_walk *walk, const struct weir_nod
     return WEIR_OK;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): a flow's depth and the ways through it are bounded
-static bool leads_to_refuser(const struct weir_node *node, const struct weir_record *record)
+static void hand_over(struct weir_walk *walk, const struct weir_node *from, struct weir_node *node,
+                      uint32_t index, struct weir_item *item)
 {
-    for (struct weir_text rest = record->refusers; node->role == WEIR_ROLE_STEP && rest.size > 0;
-         rest = weir_name_local(rest))
-        if (weir_text_equal(weir_name_flow(rest), weir_name_local(node->name)))
-            return true;
-    for (size_t i = 0; i < node->to_count; i++)
-        if (leads_to_refuser(node->to[i], record))
-            return true;
-    return false;
+    struct weir_error err;
+    if (node->role == WEIR_ROLE_STEP) {
+        struct weir_step step = weir_walk_step(walk, node);
+        node->type->apply(&step, item);
+    } else if (weir_walk_deliver(walk, node, from, index, item, &err) != WEIR_OK) {
+        struct weir_outcome *outcome = walk->outcome;
+        outcome->unaddressed = weir_arena_push(walk->arena, outcome->unaddressed, outcome->unaddressed_count,
+                                               sizeof *outcome->unaddressed);
+        outcome->unaddressed[outcome->unaddressed_count++] =
+            (struct weir_output){node->name, from->name, index, item->message};
+        weir_walk_reject(walk, node, WEIR_REASON_NO_TOPIC, "%s", err.message);
+    }
 }
 
 /* The node before a sink is the emitter even of what it only passed on, so that two copies of a message
@@ -66,27 +70,24 @@ static bool leads_to_refuser(const struct weir_node *node, const struct weir_rec
 static void send_on(struct weir_walk *walk, struct weir_node *from, size_t first, size_t end,
                     struct weir_item *item)
 {
+    const struct weir_record *record = &walk->entry->record;
     uint32_t index = from->sent++;
     walk->outcome->drops += first == end;
-    bool is_choosy = false;
-    for (size_t i = first; walk->entry->record.refusers.size > 0 && walk->held == NULL && i < end; i++)
-        is_choosy |= leads_to_refuser(from->to[i], &walk->entry->record);
+    bool is_retry = record->kind == WEIR_RECORD_RETRY && walk->held == NULL, is_choosy = false;
+    for (size_t i = first; is_retry && i < end; i++)
+        is_choosy |= weir_way_leads_to_refuser(from->to[i], record);
     for (size_t i = first; i < end; i++) {
         struct weir_node *node = from->to[i];
-        struct weir_error err;
-        if ((is_choosy && !leads_to_refuser(node, &walk->entry->record)) || !enter(walk, node))
+        if ((is_choosy && !weir_way_leads_to_refuser(node, record)) ||
+            (is_retry && weir_way_is_served(walk, node)) || !enter(walk, node))
             continue;
-        if (node->role == WEIR_ROLE_STEP) {
-            struct weir_step step = weir_walk_step(walk, node);
-            node->type->apply(&step, item);
-        } else if (weir_walk_deliver(walk, node, from, index, item, &err) != WEIR_OK) {
-            struct weir_outcome *outcome = walk->outcome;
-            outcome->unaddressed = weir_arena_push(walk->arena, outcome->unaddressed,
-                                                   outcome->unaddressed_count, sizeof *outcome->unaddressed);
-            outcome->unaddressed[outcome->unaddressed_count++] =
-                (struct weir_output){node->name, from->name, index, item->message};
-            weir_walk_reject(walk, node, WEIR_REASON_NO_TOPIC, "%s", err.message);
+        if (end - first == 1 || walk->held != NULL) {
+            hand_over(walk, from, node, index, item);
+            continue;
         }
+        struct weir_turn turn = weir_way_turn(walk, node);
+        hand_over(walk, from, node, index, item);
+        weir_way_return(walk, turn);
     }
 }
 
@@ -171,11 +172,15 @@ static void take(struct weir_walk *walk, struct weir_node *source, struct weir_i
         weir_walk_timers(walk);
     walk->outcome->routed = true;
     walk->origin = source;
+    walk->served_count = 0;
+    size_t first_reject = walk->entry->reject_count;
     enter(walk, source);
     if (fault->reason.size > 0)
         weir_walk_add_reject(walk, source, *fault);
     else
         send_on(walk, source, 0, source->to_count, item);
+    if (walk->entry->reject_count > first_reject)
+        weir_way_note_served(walk, first_reject);
 }
 
 static bool is_meant_for(const struct weir_record *record, const struct weir_node *source)
@@ -224,8 +229,13 @@ void weir_walk_message(struct weir_walk *walk)
     bool routable = record->fault.reason.size == 0 || record->message.topic.size > 0;
     if (routable && named != NULL && takes(named, record))
         take(walk, named, &item);
+    bool is_choosy = false;
+    for (size_t i = 0; record->refusers.size > 0 && i < sources->names.count; i++)
+        is_choosy |= is_meant_for(record, sources->nodes[i]) && takes(sources->nodes[i], record) &&
+                     weir_way_leads_to_refuser(sources->nodes[i], record);
     for (size_t i = 0; routable && named == NULL && i < sources->names.count; i++)
-        if (is_meant_for(record, sources->nodes[i]) && takes(sources->nodes[i], record))
+        if (is_meant_for(record, sources->nodes[i]) && takes(sources->nodes[i], record) &&
+            (!is_choosy || weir_way_leads_to_refuser(sources->nodes[i], record)))
             take(walk, sources->nodes[i], &item);
     if (!walk->outcome->routed)
         reject_unrouted(walk, named);

@@ -49,15 +49,18 @@ static enum weir_status check_room(struct weir_writer *writer, uint64_t input_by
     return status;
 }
 
-static void list_refusers(const struct feeding *feeding, struct weir_text flow, struct weir_buffer *out)
+static void list_refusers(const struct feeding *feeding, struct weir_text flow, struct weir_buffer *out,
+                          struct weir_buffer *served)
 {
     const struct weir_entry *stored = feeding->stored;
     for (size_t i = 0; i < stored->reject_count; i++) {
         const struct weir_reject *reject = &stored->rejects[i];
         struct weir_text its_flow = weir_flow_now(&feeding->journal->writer.manifest, stored->record.offset,
                                                   weir_name_flow(reject->node));
-        if (reject->held_since == 0 && !weir_reject_is_unaddressed(reject) && weir_text_equal(its_flow, flow))
-            weir_buffer_format(out, "%.*s/", WEIR_TEXT_ARG(weir_name_local(reject->node)));
+        if (!weir_reject_is_retriable(reject) || !weir_text_equal(its_flow, flow))
+            continue;
+        weir_buffer_format(out, "%.*s/", WEIR_TEXT_ARG(weir_name_local(reject->node)));
+        weir_buffer_add(served, reject->served);
     }
 }
 
@@ -72,10 +75,12 @@ static void submit(struct feeding *feeding, struct weir_text flow)
     entry.record.delivery_id = 0;
     entry.record.has_event_id = true;
     entry.record.event_id = weir_record_event_id(first);
-    struct weir_buffer refusers = {0};
-    list_refusers(feeding, flow, &refusers);
+    struct weir_buffer refusers = {0}, served = {0};
+    list_refusers(feeding, flow, &refusers, &served);
+    entry.record.served = weir_buffer_text(&served);
     entry.record.refusers = weir_buffer_text(&refusers);
     weir_journal_submit(feeding->journal, &entry, &outcome);
+    weir_buffer_free(&served);
     weir_buffer_free(&refusers);
 
     const struct weir_reject *reject = entry.rejects,

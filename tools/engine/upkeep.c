@@ -41,7 +41,8 @@ static enum weir_status drop_oldest(struct weir_journal *journal, struct weir_ho
                        "%" PRIu64 " undelivered outputs of offsets %" PRIu64 " to %" PRIu64
                        " were dropped to make room (storage.whenFull)",
                        count, from, to);
-    struct weir_reject reject = {cursor->sink, {WEIR_TEXT("dropped"), weir_buffer_text(&detail)}, 0};
+    struct weir_reject reject = {.node = cursor->sink,
+                                 .fault = {WEIR_TEXT("dropped"), weir_buffer_text(&detail)}};
     struct weir_entry entry = {
         .record = {.kind = WEIR_RECORD_DROPPED, .message.payload = weir_buffer_text(&body)},
         .rejects = &reject,

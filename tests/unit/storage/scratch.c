@@ -73,7 +73,8 @@ void scratch_add(struct scratch *scratch, const char *payload, const char *sinks
 void scratch_add_reject(struct scratch *scratch, struct weir_text payload, const char *reason)
 {
     struct weir_entry entry = message(scratch, payload);
-    entry.rejects = &(struct weir_reject){WEIR_TEXT("f/step"), {weir_text_of(reason), WEIR_TEXT("why")}, 0};
+    entry.rejects =
+        &(struct weir_reject){.node = WEIR_TEXT("f/step"), .fault = {weir_text_of(reason), WEIR_TEXT("why")}};
     entry.reject_count = 1;
     weir_writer_append(&scratch->writer, &entry, true);
 }

@@ -85,8 +85,10 @@ static struct weir_entry random_entry(uint64_t *seed, struct weir_arena *arena, 
     entry.reject_count = unit_random(seed, 3);
     entry.rejects = weir_arena_array(arena, entry.reject_count, sizeof *entry.rejects);
     for (size_t i = 0; i < entry.reject_count; i++)
-        entry.rejects[i] = (struct weir_reject){
-            random_name(seed), {random_name(seed), random_name(seed)}, unit_random(seed, 3)};
+        entry.rejects[i] = (struct weir_reject){random_name(seed),
+                                                {random_name(seed), random_name(seed)},
+                                                unit_random(seed, 3),
+                                                random_name(seed)};
     return entry;
 }
 

@@ -263,8 +263,8 @@ static void bookkeeping_shows_in_rejects_and_is_not_replayed(void **state)
     retry.kind = WEIR_RECORD_RETRY;
     retry.about = 2;
     append(bench, step(bench, retry));
-    struct weir_reject refusal = {
-        WEIR_TEXT("energy/file"), {WEIR_TEXT("tooLarge"), WEIR_TEXT("over 1 B")}, 0};
+    struct weir_reject refusal = {.node = WEIR_TEXT("energy/file"),
+                                  .fault = {WEIR_TEXT("tooLarge"), WEIR_TEXT("over 1 B")}};
     struct weir_entry entry =
         step(bench, (struct weir_record){.kind = WEIR_RECORD_UNDELIVERED,
                                          .about = 1,
