@@ -91,7 +91,7 @@ static void evaluate(struct weir_map_run *map, size_t number)
 static void apply(struct weir_step *step, struct weir_item *item)
 {
     const struct weir_rules *rules = step->config;
-    if (rules->count == 0) {
+    if (rules->count == 0 && rules->dialect == WEIR_DIALECT_CLASSIC) {
         weir_step_pass(step, item);
         return;
     }

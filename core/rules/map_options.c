@@ -116,7 +116,9 @@ void weir_map_describe(const void *config, struct weir_buffer *out)
 {
     const struct weir_rules *rules = config;
     if (rules->count == 0)
-        weir_buffer_add(out, WEIR_TEXT("has no rules, and passes every message"));
+        weir_buffer_add(out, weir_text_of(rules->dialect == WEIR_DIALECT_CLASSIC
+                                              ? "has no rules, and passes every message"
+                                              : "has no rules, and writes {}"));
     else
         weir_buffer_format(out, "maps by %zu %srule%s", rules->count,
                            rules->dialect == WEIR_DIALECT_CLASSIC ? "classic " : "",
@@ -199,6 +201,8 @@ void weir_map_advise(const void *config, bool mixes_topics, struct weir_buffer *
             for (size_t i = 0; i < rule->inputs.count; i++)
                 advise_taken(rules, rule, &rule->inputs.items[i].field, out);
     }
+    if (rules->count == 0 && rules->dialect == WEIR_DIALECT_GRAPH)
+        weir_buffer_add(out, WEIR_TEXT("it has no rules, so every payload becomes {}\n"));
     if (rules->count > 0 && !writes_payload)
         weir_buffer_format(out, "its rules %s, so every payload becomes {}; to keep it, first copy * to *\n",
                            writes_metadata ? "write only metadata" : "only remove");

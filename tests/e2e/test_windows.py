@@ -68,6 +68,22 @@ def test_open_windows_are_not_given_up_unasked(weir):
     assert payloads(outputs) == [{"a": "kiln", "sum": 3}]
 
 
+@pytest.mark.parametrize("flag, earlier", [("--keep", [{"a": "kiln", "sum": 1}]), ("--forget", [])])
+def test_after_a_change_of_key_old_windows_close_as_they_opened_or_are_gone(weir, flag, earlier):
+    configure(weir, {"window": {"key": "a", "every": "1s", "accumulate": SUM}})
+    weir.feed([envelope("t", {"a": "kiln", "b": "line", "v": 1}, at=1)])
+    configure(weir, {"window": {"key": "b", "every": "1s", "accumulate": SUM}})
+    assert weir.feed([envelope("t", {"a": "kiln", "b": "line", "v": 2}, at=2)], flag, "f/window") == []
+    assert payloads(weir.feed([{"tickAtMs": 1000}])) == [*earlier, {"b": "line", "sum": 2}]
+    weir.run("replay", "--verify")
+
+
+def test_a_graphs_map_without_rules_writes_nothing_and_warns(weir):
+    write_graph(weir, "map", rules={"map": []})
+    assert "every payload becomes {}" in weir.run("check", "--flows-only", "graph.json").stderr
+    assert payloads(weir.feed([envelope("t", {"v": 1})], config="graph.json")) == [{}]
+
+
 def test_a_failed_window_is_one_reject_with_the_figures_that_it_had(weir):
     rules = [*SUM, {"inputs": "w", "output": "w", "expression": "max($1)", "description": "peak"}]
     configure(weir, {"window": {"key": "k", "count": 2, "accumulate": rules}},

@@ -75,7 +75,8 @@ static void overlapping_rules(void **state)
 static void wildcards_and_copies(void **state)
 {
     static const struct map_case cases[] = {
-        {GRAPH(""), "not JSON", "not JSON"},
+        {CLASSIC(""), "not JSON", "not JSON"},
+        {GRAPH(""), "{'a':1}", "{}"},
         {GRAPH(SET("", "1", "a")), "not JSON", "{'a':1}"},
         {GRAPH(COPY("*", "*")), "{",
          "f/s invalid: not JSON at byte 2: the text ends before the value is complete"},
