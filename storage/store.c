@@ -111,7 +111,8 @@ static enum weir_status create(struct weir_store *store, struct weir_error *err)
 {
     if (is_empty(store->folder)) /* a folder that holds other things keeps its mode; our files are 0600 */
         fchmod(store->folder_fd, 0700);
-    unlinkat(store->folder_fd, NEW_FILE, 0);
+    if (unlinkat(store->folder_fd, NEW_FILE, 0) != 0 && errno != ENOENT)
+        return fail_system(err, "create " WEIR_DATA_FILE);
     store->map_bytes = WEIR_MAP_SPARE_BYTES;
     TRY(weir_database_open(store, NEW_FILE, MDB_NOSUBDIR | MDB_NOLOCK, true, err));
     enum weir_status status = weir_database_write(store, write_first_manifest, NULL, err);

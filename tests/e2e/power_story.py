@@ -239,14 +239,16 @@ class Story:
         counts = [count for count in range(self.offered + 1) if self.states[count][0] == state]
         assert counts, "the totals are not those of any part of the stream"
         count = numbers[-1] + 1 if numbers else counts[-1] if self.expires else 0
-        assert count in counts, "the totals are not those of the log"
+        # The broker's repeats are recognised by the log, so they are logged again once `keep` has emptied it.
+        is_repeat = self.expires and self.broker and count < counts[0]
+        assert is_repeat or count in counts, "the totals are not those of the log"
         assert numbers == list(range(count - len(numbers) if self.expires else 0, count)), \
             f"the log has lost or repeated a message: {numbers}"
         assert [(row["topic"], row["payload"], row["userProperties"]["ballast"]) for row in rows] == [
             (message.topic, from_json(message.payload), message.ballast)
             for message in self.messages[count - len(rows):count]]
         self.seen["log had expired"] += len(numbers) < count
-        return count
+        return counts[-1] if is_repeat else count
 
     def _finish(self):
         """With a sound disk. A clean stop too must leave everything durable."""

@@ -38,6 +38,10 @@ def test_nothing_is_lost_or_repeated(seeds, tmp_path):
         assert {"cut", "failed calls", "ended in start", "log had expired"} <= seen.keys()
 
 
+def test_a_torn_first_file_that_cannot_be_removed(tmp_path):
+    play(3330, tmp_path)
+
+
 @pytest.mark.parametrize("unsynced, finding", [
     ("*", STORE_FINDINGS),
     ("/store/data.mdb", STORE_FINDINGS),
