@@ -113,7 +113,7 @@ static enum weir_status find_property(struct weir_metadata_path *path, const str
         nearest.typed = WEIR_TEXT("EnqueueTime");
     for (size_t i = 0; i < WEIR_COUNT(properties); i++) {
         path->property = &properties[i];
-        bool in_group = strcmp(path->property->group, path->group) == 0;
+        bool in_group = weir_text_is(weir_text_of(path->property->group), path->group);
         if (in_group && weir_text_is_like(nearest.typed, path->property->name))
             return WEIR_OK;
         if (in_group || path->group[0] == '\0')
