@@ -29,9 +29,12 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_search_module(msgpack REQUIRED IMPORTED_TARGET msgpack-c msgpack)
-foreach(module lmdb libzstd libxxhash libutf8proc libpcre2-8 yaml-0.1 libmosquitto openssl)
+foreach(module lmdb libzstd libxxhash libutf8proc libpcre2-8 yaml-0.1 libmosquitto openssl avro-c libcurl
+               rdkafka)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
+# Debian's pkg-config file for it names a folder that does not exist.
+find_library(proton qpid-proton REQUIRED)
 
 # One library a folder. Each folder's unit tests link all of that library and only what it lists here,
 # so a call against the layering fails to link.
@@ -43,10 +46,12 @@ function(weir_library folder)
   target_link_libraries(weir_${folder} PUBLIC ${ARGN})
 endfunction()
 
-weir_library(core PkgConfig::msgpack PkgConfig::libxxhash PkgConfig::libutf8proc PkgConfig::libpcre2-8 m)
+weir_library(core PkgConfig::msgpack PkgConfig::libxxhash PkgConfig::libutf8proc PkgConfig::libpcre2-8
+             PkgConfig::avro-c m)
 weir_library(storage weir_core PkgConfig::lmdb PkgConfig::libzstd Threads::Threads)
 weir_library(schemas weir_core PkgConfig::yaml-0.1 PkgConfig::openssl)
-weir_library(connectors weir_schemas PkgConfig::libmosquitto)
+weir_library(connectors weir_schemas PkgConfig::libmosquitto PkgConfig::libcurl ${proton}
+             PkgConfig::rdkafka)
 weir_library(tools weir_storage weir_connectors)
 target_compile_definitions(weir_tools PUBLIC WEIR_VERSION="${PROJECT_VERSION}")
 

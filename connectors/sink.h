@@ -15,9 +15,10 @@
 struct weir_delivery {
     const struct weir_message *message;
     struct weir_id id;
-    int64_t wall_ms; /* when its input arrived */
-    int64_t
-        age_ms; /* how long ago that is, whatever was done to the clock; only for a message that can expire */
+    const struct weir_record *record; /* its input */
+    bool is_resent; /* an operator asked for it, so the peer is to get it even if it has it */
+    /* For a message that can expire: how long ago its input came, whatever was done to the clock. */
+    int64_t age_ms;
 };
 
 struct weir_progress {

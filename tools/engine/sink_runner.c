@@ -177,7 +177,7 @@ static enum weir_status send_some(struct weir_sink_runner *runner, uint64_t end,
         struct weir_outbox_item item;
         TRY(weir_outbox_next(runner->outbox, end, &item, err));
         struct weir_delivery delivery = {&item.output->message, weir_output_id(item.record, item.output),
-                                         item.record->wall_ms, 0};
+                                         item.record, item.record->offset != item.mark.offset, 0};
         if (delivery.message->expiry_s != 0) {
             if (!clock.started)
                 TRY(read_clock(runner->store, &clock, err));
