@@ -23,3 +23,8 @@ add_library(power_shim MODULE ${shim})
 target_include_directories(power_shim PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(power_shim PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
 set_target_properties(power_shim PROPERTIES PREFIX "" LINK_OPTIONS "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(kafka_mock kafka/mock.c)
+target_link_libraries(kafka_mock PRIVATE PkgConfig::rdkafka)
+target_compile_options(kafka_mock PRIVATE -fno-sanitize=all)
+set_target_properties(kafka_mock PROPERTIES LINK_OPTIONS "" RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

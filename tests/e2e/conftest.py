@@ -1,8 +1,9 @@
 import pytest
 
-pytest.register_assert_rewrite("harness", "mosquitto", "mqtt_peers")
+pytest.register_assert_rewrite("harness", "kafka", "mosquitto", "mqtt_peers")
 
 from harness import Weir  # noqa: E402
+from kafka import Kafka  # noqa: E402
 from mosquitto import Mosquitto  # noqa: E402
 from mqtt_peers import ScriptedBroker  # noqa: E402
 
@@ -37,3 +38,11 @@ def scripted():
     broker = ScriptedBroker()
     yield broker
     broker.close()
+
+
+@pytest.fixture
+def kafka():
+    """A running cluster."""
+    cluster = Kafka()
+    yield cluster
+    cluster.close()
