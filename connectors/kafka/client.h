@@ -16,7 +16,8 @@ struct weir_kafka_client {
     const struct weir_kafka_config *config;
     const struct weir_link *link;
     struct weir_entra *entra;
-    struct weir_error trouble;
+    struct weir_error trouble; /* the last cause, until a broker answers */
+    bool failing, needs_token;
 };
 
 /* Start from the configuration's settings, add callbacks and settings of your own, and open. A consumer made
@@ -33,7 +34,8 @@ enum weir_status weir_kafka_client_open(struct weir_kafka_client *client,
 void weir_kafka_client_close(struct weir_kafka_client *client);
 
 /* Waits for a broker's answer about `topic`, or about none if that is NULL, for some seconds or until a stop.
- * WEIR_UNAVAILABLE gives the cause. Release the result with rd_kafka_metadata_destroy. */
+ * WEIR_UNAVAILABLE gives the cause. Release the result with rd_kafka_metadata_destroy. It polls the main
+ * queue, so that must not be forwarded to one that holds messages. */
 enum weir_status weir_kafka_client_describe(struct weir_kafka_client *client, const char *topic,
                                             const struct rd_kafka_metadata **metadata,
                                             struct weir_error *err);

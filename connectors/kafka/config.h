@@ -17,9 +17,29 @@ enum weir_kafka_partitioning {
     WEIR_KAFKA_BY_PROPERTY,
 };
 
+enum weir_kafka_scope {
+    WEIR_KAFKA_BOTH,
+    WEIR_KAFKA_PRODUCER,
+    WEIR_KAFKA_CONSUMER,
+};
+
 /* One of librdkafka's settings. The value may be secret. */
 struct weir_kafka_setting {
     const char *name, *value;
+    enum weir_kafka_scope scope;
+    bool concealed; /* no message may quote the value */
+};
+
+/* The rest of the options, as written. They take effect through the settings. */
+struct weir_kafka_written {
+    struct weir_list brokers;
+    const char *connection_string, *namespace, *hub;
+    bool tls, is_emulator;
+    const char *ca_file, *ca, *cert_file, *key_file, *chain_file;
+    const char *username, *password;
+    int mechanism, compression, acks;
+    int64_t linger_ms, batch_messages, batch_bytes;
+    const struct weir_json *entra, *properties;
 };
 
 struct weir_kafka_config {
@@ -37,6 +57,7 @@ struct weir_kafka_config {
     struct weir_cloud_events cloud_events;
 
     struct weir_format format;
+    struct weir_kafka_written written;
 
     /* Derived from the rest of the options, in the order to apply them: weir's defaults, then the user's. */
     struct weir_kafka_setting *settings;
@@ -45,5 +66,25 @@ struct weir_kafka_config {
     bool is_event_hubs;
     const char *cluster; /* for messages: "the cluster at HOST:PORT", unless that is concealed */
 };
+
+/* For the four types. Each fills a struct weir_kafka_config; an event hub's name is in `topics` or `topic`.
+ */
+extern const struct weir_option weir_kafka_source_options[], weir_kafka_sink_options[];
+extern const struct weir_option weir_event_hubs_source_options[], weir_event_hubs_sink_options[];
+
+enum weir_status weir_kafka_check_source(void *config, const struct weir_json *written,
+                                         struct weir_arena *arena, struct weir_error *err);
+enum weir_status weir_kafka_check_sink(void *config, const struct weir_json *written,
+                                       struct weir_arena *arena, struct weir_error *err);
+enum weir_status weir_event_hubs_check_source(void *config, const struct weir_json *written,
+                                              struct weir_arena *arena, struct weir_error *err);
+enum weir_status weir_event_hubs_check_sink(void *config, const struct weir_json *written,
+                                            struct weir_arena *arena, struct weir_error *err);
+
+/* Why Kafka takes no topic of that name, in words that follow "the topic"; NULL if it does. */
+const char *weir_kafka_topic_fault(struct weir_text topic);
+
+/* The value in effect, or NULL for librdkafka's default. */
+const char *weir_kafka_setting(const struct weir_kafka_config *config, const char *name);
 
 #endif
