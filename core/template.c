@@ -22,7 +22,7 @@ struct weir_template_part {
 enum {
     VARIABLES_MAX = 64,
     PARTS_MAX = 2 * VARIABLES_MAX + 1,
-    TOPIC_BYTES_MAX = 65535,
+    RESULT_BYTES_MAX = 65535,
     INDEX_DIGITS_MAX = 6,
 };
 
@@ -78,18 +78,23 @@ static const char *read_variable(struct weir_template_part *part)
                  "${outputTopic.N}, ${payload.PATH} and ${eventId}";
 }
 
-static enum weir_status read_part(struct weir_text *rest, const struct weir_json *at,
+static const char *noun(bool is_plain)
+{
+    return is_plain ? "key" : "topic";
+}
+
+static enum weir_status read_part(struct weir_text *rest, const struct weir_json *at, bool is_plain,
                                   struct weir_template_part *part, struct weir_error *err)
 {
     const char *opening = memmem(rest->data, rest->size, "${", 2);
     if (opening != rest->data) {
         part->text = (struct weir_text){rest->data, opening ? (size_t)(opening - rest->data) : rest->size};
         *rest = weir_text_after(*rest, part->text.size);
-        const char *fault = weir_topic_fault(part->text);
+        const char *fault = is_plain ? NULL : weir_topic_fault(part->text);
         return fault ? weir_fail_at(err, at, "the topic %s", fault) : WEIR_OK;
     }
     if (memchr(rest->data, '}', rest->size) == NULL)
-        return weir_fail_at(err, at, "the topic has a ${ without its }");
+        return weir_fail_at(err, at, "the %s has a ${ without its }", noun(is_plain));
     *rest = weir_text_after(*rest, 2);
     part->text = cut(rest, '}');
     const char *fault = read_variable(part);
@@ -97,26 +102,40 @@ static enum weir_status read_part(struct weir_text *rest, const struct weir_json
         return WEIR_OK;
     bool quotable = weir_text_is_printable(part->text) && (at == NULL || !at->concealed);
     struct weir_text shown = quotable ? part->text : WEIR_TEXT("...");
-    return weir_fail_at(err, at, "the topic's ${%.*s} %s", WEIR_TEXT_ARG(shown), fault);
+    return weir_fail_at(err, at, "the %s's ${%.*s} %s", noun(is_plain), WEIR_TEXT_ARG(shown), fault);
+}
+
+static enum weir_status compile(struct weir_text text, const struct weir_json *at, bool is_plain,
+                                struct weir_arena *arena, struct weir_template *template,
+                                struct weir_error *err)
+{
+    *template = (struct weir_template){0};
+    if (text.size == 0)
+        return weir_fail_at(err, at, "the %s is empty", noun(is_plain));
+    for (size_t variables = 0; text.size > 0;) {
+        struct weir_template_part part = {0};
+        TRY(read_part(&text, at, is_plain, &part, err));
+        variables += part.kind != PART_TEXT;
+        if (variables > VARIABLES_MAX)
+            return weir_fail_at(err, at, "the %s has more than %d variables", noun(is_plain), VARIABLES_MAX);
+        template->parts = weir_arena_push(arena, template->parts, template->part_count, sizeof part);
+        template->parts[template->part_count++] = part;
+    }
+    return WEIR_OK;
 }
 
 enum weir_status weir_template_compile(struct weir_text text, const struct weir_json *at,
                                        struct weir_arena *arena, struct weir_template *template,
                                        struct weir_error *err)
 {
-    *template = (struct weir_template){0};
-    if (text.size == 0)
-        return weir_fail_at(err, at, "the topic is empty");
-    for (size_t variables = 0; text.size > 0;) {
-        struct weir_template_part part = {0};
-        TRY(read_part(&text, at, &part, err));
-        variables += part.kind != PART_TEXT;
-        if (variables > VARIABLES_MAX)
-            return weir_fail_at(err, at, "the topic has more than %d variables", VARIABLES_MAX);
-        template->parts = weir_arena_push(arena, template->parts, template->part_count, sizeof part);
-        template->parts[template->part_count++] = part;
-    }
-    return WEIR_OK;
+    return compile(text, at, false, arena, template, err);
+}
+
+enum weir_status weir_template_compile_text(struct weir_text text, const struct weir_json *at,
+                                            struct weir_arena *arena, struct weir_template *template,
+                                            struct weir_error *err)
+{
+    return compile(text, at, true, arena, template, err);
 }
 
 /* Each of these gives a variable's value, or says what is wrong in words that follow the variable. */
@@ -157,13 +176,18 @@ static const char *payload_value(const struct weir_json *json, struct weir_text 
     if (json->type == WEIR_JSON_NULL || json->type == WEIR_JSON_ARRAY || json->type == WEIR_JSON_OBJECT)
         return "is not a string, a number or a boolean";
     *value = json->text;
-    const char *fault = weir_topic_fault(*value);
-    return fault == NULL && memchr(value->data, '/', value->size) ? "contains a slash" : fault;
+    return NULL;
+}
+
+static const char *level_fault(struct weir_text value)
+{
+    const char *fault = weir_topic_fault(value);
+    return fault == NULL && memchr(value.data, '/', value.size) ? "contains a slash" : fault;
 }
 
 static enum weir_status part_value(const struct weir_template_part *part, const struct weir_record *record,
-                                   struct weir_item *item, struct weir_arena *arena, bool starts_topic,
-                                   struct weir_text *value, struct weir_error *err)
+                                   struct weir_item *item, struct weir_arena *arena, bool is_plain,
+                                   bool is_first, struct weir_text *value, struct weir_error *err)
 {
     const char *fault = NULL, *own_start = NULL;
     if (part->kind == PART_TEXT) {
@@ -179,15 +203,38 @@ static enum weir_status part_value(const struct weir_template_part *part, const 
         if (weir_item_json(item, arena, &json, err) != WEIR_OK)
             return weir_wrap(err, "${%.*s}", WEIR_TEXT_ARG(part->text));
         fault = payload_value(json, part->path, value);
+        if (fault == NULL && !is_plain)
+            fault = level_fault(*value);
     } else {
         struct weir_text topic = part->kind == PART_INPUT_TOPIC ? item->message.topic : item->output_topic;
         fault = topic_value(topic, part->level, value);
         own_start = topic.data;
     }
     /* Brokers keep such topics for themselves. Only a topic that already was one may become one. */
-    if (fault == NULL && starts_topic && weir_text_starts(*value, WEIR_TEXT("$")) && value->data != own_start)
+    if (fault == NULL && !is_plain && is_first && weir_text_starts(*value, WEIR_TEXT("$")) &&
+        value->data != own_start)
         fault = "would start the topic with a $";
     return fault ? weir_fail(err, WEIR_INVALID, "${%.*s} %s", WEIR_TEXT_ARG(part->text), fault) : WEIR_OK;
+}
+
+static enum weir_status fill(const struct weir_template *template, const struct weir_record *record,
+                             struct weir_item *item, struct weir_arena *arena, bool is_plain,
+                             struct weir_text *text, struct weir_error *err)
+{
+    struct weir_text values[PARTS_MAX];
+    size_t size = 0, count = template->part_count;
+    for (size_t i = 0; i < count; i++) {
+        TRY(part_value(&template->parts[i], record, item, arena, is_plain, size == 0, &values[i], err));
+        size += values[i].size;
+    }
+    if (size > RESULT_BYTES_MAX)
+        return weir_fail(err, WEIR_INVALID, "the result is longer than %d bytes", RESULT_BYTES_MAX);
+    char *end = weir_arena_take(arena, size);
+    *text = (struct weir_text){end, size};
+    for (size_t i = 0; i < count; i++)
+        if (values[i].size > 0)
+            end = mempcpy(end, values[i].data, values[i].size);
+    return WEIR_OK;
 }
 
 enum weir_status weir_template_topic(const struct weir_template *template, const struct weir_record *record,
@@ -198,18 +245,14 @@ enum weir_status weir_template_topic(const struct weir_template *template, const
         *topic = template->parts->text;
         return WEIR_OK;
     }
-    struct weir_text values[PARTS_MAX];
-    size_t size = 0, count = template->part_count;
-    for (size_t i = 0; i < count; i++) {
-        TRY(part_value(&template->parts[i], record, item, arena, size == 0, &values[i], err));
-        size += values[i].size;
-    }
-    if (size > TOPIC_BYTES_MAX)
-        return weir_fail(err, WEIR_INVALID, "the result is longer than %d bytes", TOPIC_BYTES_MAX);
-    char *end = weir_arena_take(arena, size);
-    *topic = (struct weir_text){end, size};
-    for (size_t i = 0; i < count; i++)
-        end = mempcpy(end, values[i].data, values[i].size);
+    TRY(fill(template, record, item, arena, false, topic, err));
     const char *fault = weir_topic_fault(*topic);
     return fault ? weir_fail(err, WEIR_INVALID, "the result %s", fault) : WEIR_OK;
+}
+
+enum weir_status weir_template_text(const struct weir_template *template, const struct weir_record *record,
+                                    struct weir_item *item, struct weir_arena *arena, struct weir_text *text,
+                                    struct weir_error *err)
+{
+    return fill(template, record, item, arena, true, text, err);
 }

@@ -28,4 +28,12 @@ enum weir_status weir_template_topic(const struct weir_template *template, const
                                      struct weir_item *item, struct weir_arena *arena,
                                      struct weir_text *topic, struct weir_error *err);
 
+/* The same two for a record's key, which is plain text: a value may hold anything. */
+enum weir_status weir_template_compile_text(struct weir_text text, const struct weir_json *at,
+                                            struct weir_arena *arena, struct weir_template *template,
+                                            struct weir_error *err);
+enum weir_status weir_template_text(const struct weir_template *template, const struct weir_record *record,
+                                    struct weir_item *item, struct weir_arena *arena, struct weir_text *text,
+                                    struct weir_error *err);
+
 #endif
