@@ -113,6 +113,13 @@ static void advise_on_sink(struct adviser *adviser, const struct weir_draft_node
 {
     const struct weir_draft *draft = adviser->draft;
     const struct weir_json *topic = weir_json_get(sink->options, "topic");
+    const struct weir_json *acks = weir_json_get(sink->connection, "acks");
+    if (acks != NULL && acks->type != WEIR_JSON_NULL && !weir_text_is_like(acks->text, "all") &&
+        !adviser->loader->request->exporting)
+        weir_loader_warn(
+            adviser->loader, acks,
+            "destination \"%.*s\" does not wait for all replicas, so it can lose or repeat records",
+            WEIR_TEXT_ARG(sink->name->text));
     for (size_t i = 0; i < draft->node_count; i++) {
         if (feeds_back(adviser, sink, &draft->nodes[i])) {
             weir_loader_warn(adviser->loader, topic ? topic : sink->name,

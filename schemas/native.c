@@ -48,6 +48,18 @@ static const struct weir_option *routing_rows(struct weir_loader *loader, const 
     return rows;
 }
 
+/* A connector may work out routing that is not written, as with the hub that a connection string names. */
+static void add_derived_routing(struct weir_loader *loader, const struct weir_option *rows,
+                                const char *config, struct weir_json *routing)
+{
+    for (; config != NULL && rows->name != NULL; rows++) {
+        const char *text =
+            rows->type == WEIR_OPTION_TEXT ? *(const char *const *)(config + rows->offset) : NULL;
+        if (text != NULL && weir_json_get(routing, rows->name) == NULL)
+            weir_loader_set_text(loader, routing, rows->name, text, routing);
+    }
+}
+
 static enum weir_status read_connector(struct weir_loader *loader, struct weir_draft_node *node,
                                        const struct weir_native_item *item)
 {
@@ -67,6 +79,7 @@ static enum weir_status read_connector(struct weir_loader *loader, struct weir_d
     else
         TRY(weir_draft_set_connector(loader, node, item->type, item->options));
     struct weir_json *routing = weir_loader_normalise(loader, rows, item->options, true);
+    add_derived_routing(loader, rows, node->config, routing);
     node->options = routing;
     TRY(weir_loader_validate(loader, rows, routing));
     TRY(weir_substitute_logged(loader, item->headers, NULL));

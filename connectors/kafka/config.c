@@ -49,10 +49,10 @@ static const char *const acks[] = {"all", "1", "0", NULL};
     {"brokers", WEIR_OPTION_LIST, AT(written.brokers), .help = "Where to connect instead of the namespace."}, \
     CONNECTION_OPTIONS
 
-#define SOURCE_OPTIONS(from_amqp) \
+#define SOURCE_OPTIONS \
     {"group", WEIR_OPTION_TEXT, AT(group), .help = "The consumer group. By default it is named after the source."}, \
-    {"decodeAmqp", WEIR_OPTION_BOOL, AT(decodes_amqp), .initial = (from_amqp), \
-     .help = "Decodes the header values that an AMQP sender left encoded."}, \
+    {"decodeAmqp", WEIR_OPTION_BOOL, AT(decodes_amqp), \
+     .help = "Decodes the numbers and times that an AMQP sender left encoded in headers. By default only for Event Hubs."}, \
     {"keyHeaders", WEIR_OPTION_BOOL, AT(adds_key_headers), .initial = "false", \
      .help = "Adds the user properties `Key` and `Timestamp`."}, \
     WEIR_FORMAT_OPTIONS(AT(format), true)
@@ -84,7 +84,7 @@ const struct weir_option weir_kafka_source_options[] = {BROKERS_OPTION,
                                                         {"topics", WEIR_OPTION_LIST, AT(topics),
                                                          .required = true, .routing = true,
                                                          .help = "The topics to read."},
-                                                        SOURCE_OPTIONS("false"),
+                                                        SOURCE_OPTIONS,
                                                         KAFKA_OPTIONS,
                                                         {0}};
 
@@ -96,7 +96,7 @@ const struct weir_option weir_kafka_sink_options[] = {BROKERS_OPTION,
                                                       KAFKA_OPTIONS,
                                                       {0}};
 
-const struct weir_option weir_event_hubs_source_options[] = {HUB_OPTIONS, SOURCE_OPTIONS("true"), {0}};
+const struct weir_option weir_event_hubs_source_options[] = {HUB_OPTIONS, SOURCE_OPTIONS, {0}};
 const struct weir_option weir_event_hubs_sink_options[] = {HUB_OPTIONS, SINK_OPTIONS(hub_compressions), {0}};
 
 const char *weir_kafka_topic_fault(struct weir_text topic)
@@ -163,6 +163,8 @@ enum weir_status weir_kafka_check_source(void *config, const struct weir_json *w
                             GROUP_BYTES_MAX);
     TRY(weir_format_check(&source->format, written, arena, err));
     TRY(weir_kafka_add_connection(source, written, arena, err));
+    if (!weir_kafka_is_given(written, "decodeAmqp"))
+        source->decodes_amqp = source->is_event_hubs;
     weir_kafka_add_defaults(source, arena);
     return weir_kafka_add_properties(source, false, arena, err);
 }
@@ -184,7 +186,7 @@ static enum weir_status check_key(struct weir_kafka_config *sink, const struct w
     if (sink->partitioning != WEIR_KAFKA_BY_KEY)
         return weir_fail_at(err, at, "key is for partitioning by key, not \"%s\"",
                             partitionings[sink->partitioning]);
-    return weir_template_compile(weir_text_of(sink->key), at, arena, &sink->key_template, err);
+    return weir_template_compile_text(weir_text_of(sink->key), at, arena, &sink->key_template, err);
 }
 
 static void add_producing(struct weir_kafka_config *sink, struct weir_arena *arena)

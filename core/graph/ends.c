@@ -15,6 +15,7 @@ struct intake_options {
 static const struct weir_option intake_options[] = {
     {"topics", WEIR_OPTION_LIST, offsetof(struct intake_options, topics), .help = "Filters to take."},
     {"topic", WEIR_OPTION_TEXT, offsetof(struct intake_options, topic), .help = "One filter to take."},
+    {"hub", WEIR_OPTION_TEXT, offsetof(struct intake_options, topic), .help = "The same."},
     {0}};
 
 static enum weir_status add_filter(struct weir_intake *intake, const char *filter, const struct weir_json *at,
@@ -85,6 +86,7 @@ struct address_options {
 
 static const struct weir_option address_options[] = {
     {"topic", WEIR_OPTION_TEXT, offsetof(struct address_options, topic), .help = "A template."},
+    {"hub", WEIR_OPTION_TEXT, offsetof(struct address_options, topic), .help = "The same."},
     {"headers", WEIR_OPTION_VALUE, offsetof(struct address_options, headers), .help = "Changes to headers."},
     {0}};
 
