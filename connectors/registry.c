@@ -15,6 +15,7 @@ static const struct weir_component *const sinks[] = {
     &weir_sink_mqtt.component,
     &weir_sink_file.component,
     &weir_sink_kafka.component,
+    &weir_sink_event_hubs.component,
     NULL,
 };
 

@@ -56,7 +56,8 @@ struct weir_sink_type {
     /* May buffer. Waits while its own bounded window is full. */
     enum weir_status (*send)(void *sink, const struct weir_delivery *delivery, struct weir_error *err);
     /* Pushes out what was sent and keeps the connection alive. While something is unsettled, it may wait up
-     * to `timeout_ms` for news. Called at least once a second. Sets `progress` even when it fails. */
+     * to `timeout_ms` for news. That is 0 unless every output so far has been sent. Called at least once a
+     * second. Sets `progress` even when it fails. */
     enum weir_status (*settle)(void *sink, int timeout_ms, struct weir_progress *progress,
                                struct weir_error *err);
     /* Follows every `connect`, failed ones too. */

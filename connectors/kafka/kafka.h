@@ -5,6 +5,6 @@
 #include "connectors/source.h"
 
 extern const struct weir_source_type weir_source_kafka;
-extern const struct weir_sink_type weir_sink_kafka;
+extern const struct weir_sink_type weir_sink_kafka, weir_sink_event_hubs;
 
 #endif

@@ -15,13 +15,6 @@ static const struct weir_option source_options[] = {
     {"group", WEIR_OPTION_TEXT, AT(group), .help = "The consumer group."},
     {0}};
 
-static const struct weir_option sink_options[] = {
-    {"brokers", WEIR_OPTION_LIST, AT(brokers), .required = true, .help = "Brokers, each as `HOST:PORT`."},
-    {"topic", WEIR_OPTION_TEXT, AT(topic), .required = true, .routing = true,
-     .help = "The topic to write to. May be a template."},
-    {"key", WEIR_OPTION_TEXT, AT(key), .help = "Each record's key. May be a template."},
-    {0}};
-
 static enum weir_status refuse(void *config, const struct weir_json *written, struct weir_arena *arena,
                                struct weir_error *err)
 {
@@ -34,15 +27,6 @@ const struct weir_source_type weir_source_kafka = {
                   .summary =
                       "Loads only where `--input` or a test replaces it: weir cannot connect to Kafka yet.",
                   .options = source_options,
-                  .config_size = sizeof(struct config),
-                  .check = refuse},
-};
-
-const struct weir_sink_type weir_sink_kafka = {
-    .component = {.name = "kafka",
-                  .summary =
-                      "Loads only where `--output` or a test replaces it: weir cannot connect to Kafka yet.",
-                  .options = sink_options,
                   .config_size = sizeof(struct config),
                   .check = refuse},
 };

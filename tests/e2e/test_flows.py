@@ -79,7 +79,6 @@ def test_kafka_loads_only_where_it_is_replaced(weir):
         "from": {"kafka": {"brokers": "127.0.0.1:1", "topics": ["in"], "group": "g"}},
         "to": {"kafka": {"brokers": "127.0.0.1:1", "topic": "out", "key": "${payload.a}"}}}}})
     assert "weir cannot connect to Kafka yet" in weir.run("run", "flow.yaml", status=2).stderr
-    assert "Kafka yet" in weir.run("run", "flow.yaml", "--input", "-", status=2).stderr
     assert [output["topic"] for output in weir.feed([envelope("in", 1)])] == ["out"]
 
 

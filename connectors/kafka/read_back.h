@@ -1,0 +1,40 @@
+/* Reads a sink's topics from their marks, to learn which outputs past the cursor they already hold. It joins
+ * no group and commits nothing. */
+#ifndef WEIR_CONNECTORS_KAFKA_READ_BACK_H
+#define WEIR_CONNECTORS_KAFKA_READ_BACK_H
+
+#include "connectors/kafka/client.h"
+#include "connectors/kafka/sink_topics.h"
+
+/* Zeroed but for the first two, it is ready. */
+struct weir_kafka_read_back {
+    const struct weir_kafka_config *config;
+    const struct weir_link *link;
+    struct weir_kafka_client client; /* open while it is in use */
+    int64_t used_ms;
+    bool told_unreadable;
+
+    /* Copies are counted, since an input that is read again gives the same ids, and is to be sent again. */
+    struct weir_name_table found;
+    uint32_t *copies;
+    size_t copies_capacity;
+    uint64_t unclaimed;
+    uint64_t records_read, bytes_read;
+};
+
+/* Moves the topic's `settled` marks to its ends. If it is marked, notes the ids on the way there. If it may
+ * not be read, it becomes unreadable. */
+enum weir_status weir_kafka_read_back(struct weir_kafka_read_back *reader, struct weir_kafka_topic *topic,
+                                      struct weir_error *err);
+
+/* Whether the output was found. Each copy answers once; `every_copy` uses them all up. */
+bool weir_kafka_read_back_claim(struct weir_kafka_read_back *reader, const struct weir_kafka_topic *topic,
+                                struct weir_id id, bool every_copy);
+
+void weir_kafka_read_back_forget(struct weir_kafka_read_back *reader);
+void weir_kafka_read_back_hang_up(struct weir_kafka_read_back *reader);
+
+/* Waits up to `timeout_ms` for a stop, which is WEIR_UNAVAILABLE. */
+enum weir_status weir_kafka_check_stop(const struct weir_link *link, int timeout_ms, struct weir_error *err);
+
+#endif

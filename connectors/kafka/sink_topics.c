@@ -1,0 +1,119 @@
+#include "connectors/kafka/sink_topics.h"
+
+#include "core/memory.h"
+#include "core/pack.h"
+
+enum {
+    FEW_TOPICS = 32,
+    IDLE_AMONG_FEW_MS = 30 * 60 * 1000,
+    IDLE_AMONG_MANY_MS = 60 * 1000,
+    SHARED_MARKS_LAST_MS = 60 * 1000,
+};
+
+struct weir_kafka_topic *weir_kafka_topics_get(struct weir_kafka_topics *topics, struct weir_text name)
+{
+    uint32_t number = weir_name_table_find(&topics->names, name);
+    if (number == WEIR_NO_NAME) {
+        number = weir_name_table_add(&topics->names, name);
+        topics->items =
+            weir_grow(topics->items, &topics->capacity, number + 1, sizeof(struct weir_kafka_topic *));
+        topics->items[number] = weir_allocate(1, sizeof(struct weir_kafka_topic));
+        topics->items[number]->name = weir_duplicate(name);
+    }
+    return topics->items[number];
+}
+
+struct weir_kafka_mark *weir_kafka_topic_mark(struct weir_kafka_topic *topic, int32_t partition)
+{
+    if ((size_t)partition >= topic->mark_count)
+        topic->marks = weir_extend(topic->marks, &topic->mark_count, &topic->mark_capacity,
+                                   (size_t)partition + 1, sizeof *topic->marks);
+    return &topic->marks[partition];
+}
+
+enum weir_status weir_kafka_topics_load(struct weir_kafka_topics *topics, struct weir_text state,
+                                        struct weir_error *err)
+{
+    if (state.size == 0)
+        return WEIR_OK;
+    bool failed = false;
+    msgpack_zone *zone = weir_zone_new();
+    for (struct weir_items all = weir_unpack(&state, zone, &failed); all.left > 0 && !failed;) {
+        struct weir_items one = weir_take_array(&all);
+        struct weir_text name = weir_take_text(&one);
+        struct weir_items offsets = weir_take_array(&one);
+        failed |= weir_kafka_topic_fault(name) != NULL;
+        if (failed)
+            break;
+        struct weir_kafka_topic *topic = weir_kafka_topics_get(topics, name);
+        topic->is_marked = true;
+        for (int32_t partition = 0; offsets.left > 0; partition++) {
+            int64_t offset = weir_take_signed(&offsets);
+            *weir_kafka_topic_mark(topic, partition) = (struct weir_kafka_mark){offset, offset};
+        }
+    }
+    msgpack_zone_free(zone);
+    return failed ? weir_fail(err, WEIR_CORRUPT, "its cursor is not that of a Kafka sink") : WEIR_OK;
+}
+
+static size_t count_marked(const struct weir_kafka_topics *topics)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < topics->names.count; i++)
+        count += topics->items[i]->is_marked;
+    return count;
+}
+
+struct weir_text weir_kafka_topics_pack(const struct weir_kafka_topics *topics, bool passed,
+                                        struct weir_buffer *out)
+{
+    out->size = 0;
+    size_t count = count_marked(topics);
+    if (count > 0)
+        msgpack_pack_array(WEIR_PACKER(out), count);
+    for (uint32_t i = 0; i < topics->names.count; i++) {
+        const struct weir_kafka_topic *topic = topics->items[i];
+        if (!topic->is_marked)
+            continue;
+        msgpack_pack_array(WEIR_PACKER(out), 2);
+        weir_pack_text(out, weir_text_of(topic->name));
+        msgpack_pack_array(WEIR_PACKER(out), topic->mark_count);
+        for (size_t j = 0; j < topic->mark_count; j++)
+            msgpack_pack_int64(WEIR_PACKER(out), passed ? topic->marks[j].passed : topic->marks[j].settled);
+    }
+    return weir_buffer_text(out);
+}
+
+void weir_kafka_topics_pass(struct weir_kafka_topics *topics, uint64_t count, int64_t now_ms)
+{
+    int64_t idle_ms = count_marked(topics) > FEW_TOPICS ? IDLE_AMONG_MANY_MS : IDLE_AMONG_FEW_MS;
+    for (uint32_t i = 0; i < topics->names.count; i++) {
+        struct weir_kafka_topic *topic = topics->items[i];
+        for (size_t j = 0; j < topic->mark_count; j++)
+            topic->marks[j].passed = topic->marks[j].settled;
+        bool is_stale = topic->is_shared && now_ms - topic->examined_ms > SHARED_MARKS_LAST_MS;
+        if (topic->sent_end <= count && (is_stale || now_ms - topic->used_ms > idle_ms))
+            topic->is_marked = false;
+    }
+}
+
+void weir_kafka_topics_release_handles(struct weir_kafka_topics *topics)
+{
+    for (uint32_t i = 0; i < topics->names.count; i++) {
+        if (topics->items[i]->handle != NULL)
+            rd_kafka_topic_destroy(topics->items[i]->handle);
+        topics->items[i]->handle = NULL;
+    }
+}
+
+void weir_kafka_topics_free(struct weir_kafka_topics *topics)
+{
+    for (uint32_t i = 0; i < topics->names.count; i++) {
+        free(topics->items[i]->name);
+        free(topics->items[i]->marks);
+        free(topics->items[i]);
+    }
+    free(topics->items);
+    weir_name_table_free(&topics->names);
+    *topics = (struct weir_kafka_topics){0};
+}

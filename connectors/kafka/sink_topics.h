@@ -1,0 +1,58 @@
+/* The topics that a sink is writing to, and where in each partition the outputs past its cursor can begin.
+ * Those marks are the cursor's state:
+ *
+ *   [[topic, [offset, ...]], ...]      MessagePack, by partition; one that is not listed begins at 0
+ *
+ * A topic that is not listed holds no output past the cursor. */
+#ifndef WEIR_CONNECTORS_KAFKA_SINK_TOPICS_H
+#define WEIR_CONNECTORS_KAFKA_SINK_TOPICS_H
+
+#include "connectors/kafka/record.h"
+#include "core/name_table.h"
+
+struct weir_kafka_mark {
+    int64_t settled; /* as of the outputs that the sink has settled */
+    int64_t passed;  /* as of those that the cursor is known to have passed */
+};
+
+struct weir_kafka_topic {
+    char *name;
+    rd_kafka_topic_t *handle; /* the producer's, or NULL */
+    struct weir_kafka_mark *marks;
+    size_t mark_count, mark_capacity;
+    int32_t partition_count;
+    bool is_marked;     /* it is in the state */
+    bool is_unreadable; /* so marks would be of no use */
+    bool is_shared;     /* another producer has been seen */
+    uint64_t sent_end;  /* the number after that of the last output for it */
+    int64_t examined_ms, used_ms;
+    struct weir_kafka_refusal refusal; /* of every output, for a while after it was examined */
+};
+
+/* Zeroed, it is empty. */
+struct weir_kafka_topics {
+    struct weir_name_table names;
+    struct weir_kafka_topic **items;
+    size_t capacity;
+};
+
+/* Adds it if it is new. It stays in place until the topics are freed. */
+struct weir_kafka_topic *weir_kafka_topics_get(struct weir_kafka_topics *topics, struct weir_text name);
+struct weir_kafka_mark *weir_kafka_topic_mark(struct weir_kafka_topic *topic, int32_t partition);
+
+enum weir_status weir_kafka_topics_load(struct weir_kafka_topics *topics, struct weir_text state,
+                                        struct weir_error *err);
+
+/* The state, from the `passed` marks or the `settled` ones. It replaces what is in `out`. */
+struct weir_text weir_kafka_topics_pack(const struct weir_kafka_topics *topics, bool passed,
+                                        struct weir_buffer *out);
+
+/* The cursor has passed everything that is settled, which is `count` outputs. Idle topics leave the state, to
+ * keep it small, and so do shared ones now and then, to keep the stretch to read back short. */
+void weir_kafka_topics_pass(struct weir_kafka_topics *topics, uint64_t count, int64_t now_ms);
+
+/* Comes before their producer closes. */
+void weir_kafka_topics_release_handles(struct weir_kafka_topics *topics);
+void weir_kafka_topics_free(struct weir_kafka_topics *topics);
+
+#endif
