@@ -26,10 +26,11 @@ struct weir_list {
 struct weir_option {
     const char *name;
     enum weir_option_type type;
-    size_t offset;              /* in the owner's configuration struct */
-    const char *initial;        /* the default, as a user would write it */
-    int64_t min, max;           /* for numbers; a `max` of 0 sets no upper bound */
-    const char *const *choices; /* ends with NULL */
+    size_t offset;                     /* in the owner's configuration struct */
+    const char *initial;               /* the default, as a user would write it */
+    int64_t min, max;                  /* for numbers; a `max` of 0 sets no upper bound */
+    const char *const *choices;        /* ends with NULL */
+    const struct weir_option *members; /* for a value that is an object of options: their table */
     bool required;
     bool secret;   /* never quoted in a message */
     bool routing;  /* a connector's option that affects results, and so goes into the logged plan */

@@ -129,9 +129,10 @@ enum weir_status weir_azure_window(struct weir_loader *loader, const struct weir
 
 /* azure_endpoint.c */
 
-/* Gives `node`, whose routing is set, the endpoint that `reference` names, unless it is replaced. */
+/* Gives `node`, whose routing is set, the endpoint that `reference` names, unless it is replaced. `schema`
+ * is a destination's `schemaRef`, or NULL. */
 enum weir_status weir_azure_set_connector(struct weir_loader *loader, struct weir_draft_node *node,
-                                          const struct weir_json *reference);
+                                          const struct weir_json *reference, const struct weir_json *schema);
 
 /* The absolute path of the folder that stands for a Secret or a ConfigMap. */
 enum weir_status weir_azure_secret_folder(struct weir_loader *loader, const struct weir_json *reference,
@@ -140,6 +141,15 @@ enum weir_status weir_azure_secret_folder(struct weir_loader *loader, const stru
 /* All certificates of a ConfigMap, as one PEM text. */
 enum weir_status weir_azure_certificates(struct weir_loader *loader, const struct weir_json *reference,
                                          const struct weir_json **pem);
+
+/* azure_identity.c */
+
+/* Whether an endpoint's `authentication` has one of the two managed identity methods. */
+bool weir_azure_is_identity(const struct weir_json *authentication);
+
+/* If so: adds the native `entra` to `options`. */
+enum weir_status weir_azure_set_entra(struct weir_loader *loader, const struct weir_json *authentication,
+                                      struct weir_json *options);
 
 /* azure_mqtt.c */
 enum weir_status weir_azure_mqtt(struct weir_loader *loader, const struct weir_json *settings,

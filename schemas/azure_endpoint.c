@@ -62,8 +62,24 @@ static enum weir_status refuse_reference(struct weir_loader *loader, const struc
     return weir_fail_at(loader->err, reference, "there is no DataflowEndpoint %s; %s", quoted, how);
 }
 
+/* The CloudEvents attributes that come from the flow, for a sink that has them. */
+static void set_event_origin(struct weir_loader *loader, const struct weir_component *type,
+                             const struct weir_json *reference, const struct weir_json *schema,
+                             struct weir_json *options)
+{
+    for (const struct weir_option *option = type->options; option->name != NULL; option++) {
+        if (strcmp(option->name, "cloudEventSchema") == 0)
+            weir_loader_set(loader, options, option->name, schema);
+        if (strcmp(option->name, "cloudEventSource") == 0 && weir_azure_is(options, "cloudEvents", "create"))
+            weir_loader_set_text(
+                loader, options, option->name,
+                weir_arena_format(loader->arena, "aio://%.*s", WEIR_TEXT_ARG(reference->text)).data,
+                reference);
+    }
+}
+
 enum weir_status weir_azure_set_connector(struct weir_loader *loader, struct weir_draft_node *node,
-                                          const struct weir_json *reference)
+                                          const struct weir_json *reference, const struct weir_json *schema)
 {
     if (weir_draft_is_replaced(loader, node->role))
         return WEIR_OK;
@@ -89,6 +105,7 @@ enum weir_status weir_azure_set_connector(struct weir_loader *loader, struct wei
     TRY(weir_draft_find_type(
         loader, node->role,
         weir_loader_value(loader, WEIR_JSON_STRING, weir_text_of(connection->type), reference), &type));
+    set_event_origin(loader, type, reference, schema, options);
     return weir_draft_set_connector(loader, node, type, options);
 }
 

@@ -55,7 +55,7 @@ enum weir_status weir_azure_set_source(struct weir_loader *loader, struct weir_d
     struct weir_json *routing = weir_loader_object(loader, node->name);
     weir_loader_set(loader, routing, "topics", topics);
     node->options = routing;
-    return weir_azure_set_connector(loader, node, reference);
+    return weir_azure_set_connector(loader, node, reference, NULL);
 }
 
 static bool leaves_folder(struct weir_loader *loader, struct weir_text path)
@@ -128,5 +128,5 @@ enum weir_status weir_azure_set_destination(struct weir_loader *loader, struct w
     weir_loader_set(loader, routing, "topic", topic);
     TRY(weir_headers_read(loader, weir_json_get(fields, "headers"), routing));
     node->options = routing;
-    return weir_azure_set_connector(loader, node, reference);
+    return weir_azure_set_connector(loader, node, reference, schema);
 }

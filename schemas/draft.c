@@ -152,6 +152,9 @@ enum weir_status weir_draft_set_connector(struct weir_loader *loader, struct wei
     node->component = type;
     node->connection = options;
     weir_note_secrets(loader, type, options);
+    for (const struct weir_option *option = type->options; option->name != NULL; option++)
+        if (option->members != NULL)
+            TRY(weir_options_check_keys(option->members, weir_json_get(options, option->name), loader->err));
     if (loader->request->exporting)
         return WEIR_OK;
     void *config;

@@ -155,10 +155,26 @@ static struct weir_text hide_in_url(struct weir_exporter *exporter, struct weir_
     return hide(exporter, owner, url, query, url.size, "url_query", "text after the ? in the address");
 }
 
+static const struct weir_json *export_members(struct weir_exporter *exporter, struct weir_text owner,
+                                              const struct weir_option *table, const struct weir_json *value)
+{
+    struct weir_loader *loader = exporter->loader;
+    struct weir_json *members = weir_loader_object(loader, NULL);
+    for (const struct weir_option *option = table; option->name != NULL; option++) {
+        const struct weir_json *member = weir_json_get(value, option->name);
+        if (member != NULL && member->type != WEIR_JSON_NULL)
+            weir_loader_set(loader, members, option->name,
+                            weir_export_option(exporter, owner, option, member));
+    }
+    return members;
+}
+
 const struct weir_json *weir_export_option(struct weir_exporter *exporter, struct weir_text owner,
                                            const struct weir_option *option, const struct weir_json *value)
 {
     struct weir_arena *arena = exporter->loader->arena;
+    if (option->members != NULL)
+        return export_members(exporter, owner, option->members, value);
     if (value->type == WEIR_JSON_ARRAY) {
         struct weir_json *list = weir_json_new(arena, WEIR_JSON_ARRAY, WEIR_TEXT(""));
         WEIR_JSON_EACH (element, value)

@@ -38,14 +38,22 @@ enum weir_status weir_refuse_secret_name(struct weir_loader *loader, const struc
                         weir_quoted(loader->arena, weir_text_of(name)), why_not_logged);
 }
 
-void weir_note_secrets(struct weir_loader *loader, const struct weir_component *type,
-                       const struct weir_json *options)
+static void note_secrets(struct weir_loader *loader, const struct weir_option *table,
+                         const struct weir_json *options)
 {
-    for (const struct weir_option *option = type->options; option->name != NULL; option++) {
+    for (const struct weir_option *option = table; option->name != NULL; option++) {
         const struct weir_json *value = weir_json_get(options, option->name);
         if (option->secret && value != NULL)
             weir_names_add(&loader->passwords, value->text, value, loader->arena);
+        if (option->members != NULL)
+            note_secrets(loader, option->members, value);
     }
+}
+
+void weir_note_secrets(struct weir_loader *loader, const struct weir_component *type,
+                       const struct weir_json *options)
+{
+    note_secrets(loader, type->options, options);
 }
 
 enum weir_status weir_refuse_logged_secrets(struct weir_loader *loader)

@@ -1,4 +1,5 @@
 /* The reference page, in Markdown, from the tables that parse the options. */
+#include "connectors/entra/entra.h"
 #include "connectors/registry.h"
 #include "core/operator.h"
 #include "core/quantity.h"
@@ -82,6 +83,9 @@ static enum weir_status run(const void *flags, struct weir_list operands, struct
         add_component(&out, "Step", &weir_operators[i]->component);
     for (size_t i = 0; weir_connectors.sinks[i] != NULL; i++)
         add_component(&out, "Destination", weir_connectors.sinks[i]);
+    weir_buffer_add(
+        &out, WEIR_TEXT("\n## `entra`\n\nHow a source or destination gets [Entra tokens](entra.md).\n"));
+    add_table(&out, weir_entra_options);
     enum weir_status status = weir_print(&out, err);
     weir_buffer_free(&out);
     return status;

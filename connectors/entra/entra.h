@@ -9,7 +9,16 @@ struct weir_entra_config;
 
 extern const struct weir_option weir_entra_options[];
 
-/* Connects to nothing. `scope` serves unless the options name their own. WEIR_CONFIG has a place. */
+/* The row of a connector's option table, for a const struct weir_json * at `at`. */
+/* clang-format off */
+#define WEIR_ENTRA_OPTION(at) \
+    {"entra", WEIR_OPTION_VALUE, (at), .members = weir_entra_options, \
+     .help = "Signs in with Microsoft Entra tokens; see [`entra`](#entra)."}
+/* clang-format on */
+
+/* Connects to nothing. `scope` serves unless the options name their own; it may be NULL if the service
+ * has no usual one. What is not written comes from the environment, and then from Azure's real addresses: see
+ * the table. WEIR_CONFIG has a place. */
 enum weir_status weir_entra_configure(const struct weir_json *written, const char *scope,
                                       struct weir_arena *arena, const struct weir_entra_config **config,
                                       struct weir_error *err);
