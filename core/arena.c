@@ -15,12 +15,18 @@ struct weir_arena_chunk {
     _Alignas(16) char bytes[];
 };
 
+struct weir_arena_hook {
+    struct weir_arena_hook *older;
+    void (*release)(void *context);
+    void *context;
+};
+
 void weir_arena_extend(struct weir_arena *arena, size_t size)
 {
     size = WEIR_MAX(size, CHUNK_BYTES);
     struct weir_arena_chunk *chunk = weir_reallocate(NULL, 1, sizeof *chunk + size);
     *chunk = (struct weir_arena_chunk){arena->chunks, size};
-    *arena = (struct weir_arena){chunk, chunk->bytes, size};
+    *arena = (struct weir_arena){chunk, chunk->bytes, size, arena->hooks};
 }
 
 void *weir_arena_push(struct weir_arena *arena, void *items, size_t count, size_t size)
@@ -54,8 +60,17 @@ struct weir_text weir_arena_format(struct weir_arena *arena, const char *format,
     return (struct weir_text){text, (size_t)size};
 }
 
+void weir_arena_on_release(struct weir_arena *arena, void (*release)(void *context), void *context)
+{
+    struct weir_arena_hook *hook = weir_arena_take(arena, sizeof *hook);
+    *hook = (struct weir_arena_hook){arena->hooks, release, context};
+    arena->hooks = hook;
+}
+
 void weir_arena_reset(struct weir_arena *arena)
 {
+    for (; arena->hooks != NULL; arena->hooks = arena->hooks->older)
+        arena->hooks->release(arena->hooks->context);
     struct weir_arena_chunk *chunk = arena->chunks;
     if (chunk == NULL)
         return;
@@ -64,7 +79,7 @@ void weir_arena_reset(struct weir_arena *arena)
         free(chunk);
         chunk = older;
     }
-    *arena = (struct weir_arena){chunk, chunk->bytes, chunk->size};
+    *arena = (struct weir_arena){chunk, chunk->bytes, chunk->size, NULL};
 }
 
 void weir_arena_free(struct weir_arena *arena)

@@ -9,6 +9,7 @@ struct weir_arena {
     struct weir_arena_chunk *chunks;
     char *next;
     size_t left;
+    struct weir_arena_hook *hooks;
 };
 
 void weir_arena_extend(struct weir_arena *arena, size_t size);
@@ -37,6 +38,10 @@ void *weir_arena_push(struct weir_arena *arena, void *items, size_t count, size_
 /* Both results are followed by a NUL, so `.data` is a C string. */
 struct weir_text weir_arena_copy(struct weir_arena *arena, struct weir_text text);
 struct weir_text weir_arena_format(struct weir_arena *arena, const char *format, ...) WEIR_PRINTF(2);
+
+/* For what a library keeps on the heap: `release` is called when the arena is next reset or freed, the newest
+ * first, while the arena's memory is still there. */
+void weir_arena_on_release(struct weir_arena *arena, void (*release)(void *context), void *context);
 
 /* Forgets everything and keeps one chunk for reuse. */
 void weir_arena_reset(struct weir_arena *arena);

@@ -10,7 +10,8 @@
  * nodes of one role. A step's options are its native ones. A branch lists its false port under `otherwise`.
  * A sink with `"rejects": true` has no edges, and takes what its flow rejects.
  *
- * A source takes `topics` (filters) or `topic`; with neither it takes everything. A sink takes `topic` (a
+ * A source takes `topics` (filters) or `topic`; with neither it takes everything. Its `format`, `schema` (the
+ * document) and `schemaId` say how it decodes payloads. A sink takes `topic` (a
  * template; without one a message keeps its own) and `headers`: a list of {"actionType", "key", "value"},
  * where the type is AddIfNotPresent, AddOrReplace or Remove in any letter case.
  *

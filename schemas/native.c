@@ -60,6 +60,21 @@ static void add_derived_routing(struct weir_loader *loader, const struct weir_op
     }
 }
 
+/* Puts the schema's document in place of its name. A sink's is no part of the plan, so it is left alone where
+ * the sink will not run, or where an export has kept a reference in the name. */
+static enum weir_status read_format(struct weir_loader *loader, const struct weir_native_item *item,
+                                    bool replaced, const struct weir_json **options)
+{
+    const struct weir_json *format = weir_json_get(*options, "format");
+    struct weir_text kind = weir_json_string(format),
+                     name = weir_json_string(weir_json_get(*options, "schema"));
+    if (item->takes_rejects && (weir_text_is_like(kind, "avro") || weir_text_is_like(kind, "msgpack")))
+        return weir_fail_at(loader->err, format, "rejects are sent as they came, so they take no \"format\"");
+    bool is_unresolved = loader->request->exporting && name.size > 0 && memmem(name.data, name.size, "${", 2);
+    return item->role == WEIR_DRAFT_SINK && (replaced || is_unresolved) ? WEIR_OK
+                                                                        : weir_schema_embed(loader, options);
+}
+
 static enum weir_status read_connector(struct weir_loader *loader, struct weir_draft_node *node,
                                        const struct weir_native_item *item)
 {
@@ -74,11 +89,13 @@ static enum weir_status read_connector(struct weir_loader *loader, struct weir_d
         else if (!replaced)
             TRY(weir_substitute(loader, value));
     }
+    const struct weir_json *options = item->options;
+    TRY(read_format(loader, item, replaced, &options));
     if (replaced)
-        weir_note_secrets(loader, item->type, item->options);
+        weir_note_secrets(loader, item->type, options);
     else
-        TRY(weir_draft_set_connector(loader, node, item->type, item->options));
-    struct weir_json *routing = weir_loader_normalise(loader, rows, item->options, true);
+        TRY(weir_draft_set_connector(loader, node, item->type, options));
+    struct weir_json *routing = weir_loader_normalise(loader, rows, options, true);
     add_derived_routing(loader, rows, node->config, routing);
     node->options = routing;
     TRY(weir_loader_validate(loader, rows, routing));

@@ -69,7 +69,8 @@ enum weir_status weir_schema_find(struct weir_loader *loader, const struct weir_
 static bool is_path(const char *text)
 {
     return strstr(text, "://") == NULL && (strchr(text, '/') != NULL || is_yaml(text) ||
-                                           weir_text_is_like(weir_path_extension(text), ".json"));
+                                           weir_text_is_like(weir_path_extension(text), ".json") ||
+                                           weir_text_is_like(weir_path_extension(text), ".avsc"));
 }
 
 static enum weir_status resolve(struct weir_loader *loader, const struct weir_json *named,
@@ -95,6 +96,11 @@ enum weir_status weir_schema_embed(struct weir_loader *loader, const struct weir
     if (named == NULL || named->type != WEIR_JSON_STRING)
         return WEIR_OK;
     TRY(resolve(loader, named, &document));
+    if (document->type == WEIR_JSON_STRING) { /* Avro's "long", which in an export would pass for a name */
+        struct weir_json *spelt_out = weir_loader_object(loader, document);
+        weir_loader_set(loader, spelt_out, "type", document);
+        document = spelt_out;
+    }
     struct weir_json *copy = weir_loader_object(loader, *options);
     WEIR_JSON_EACH (member, *options)
         weir_json_append(loader->arena, copy, member->key, member == named ? document : member);

@@ -15,8 +15,8 @@ enum weir_schema_need {
 enum weir_status weir_schema_find(struct weir_loader *loader, const struct weir_json *reference,
                                   enum weir_schema_need need, const struct weir_json **document);
 
-/* For a native step: if its `schema` is a reference or a path, `*options` becomes a copy that has the
- * document in its place. */
+/* For a native step or connector: if its `schema` is a reference or a path, `*options` becomes a copy that
+ * has the document in its place. */
 enum weir_status weir_schema_embed(struct weir_loader *loader, const struct weir_json **options);
 
 #endif

@@ -37,7 +37,11 @@ extern const char *const weir_format_names[];
 enum weir_status weir_format_check(struct weir_format *format, const struct weir_json *written,
                                    struct weir_arena *arena, struct weir_error *err);
 
-/* Each replaces the payload and the content type, in `arena`. WEIR_INVALID says what does not fit. */
+/* "MessagePack" and so on. The format must have a codec. */
+const char *weir_format_title(const struct weir_format *format);
+
+/* Each replaces the payload and the content type, in `arena`. WEIR_INVALID says what does not fit, and leaves
+ * the message alone. A payload that is known to be JSON needs no decoding. */
 enum weir_status weir_format_decode(const struct weir_format *format, struct weir_message *message,
                                     struct weir_arena *arena, struct weir_error *err);
 enum weir_status weir_format_encode(const struct weir_format *format, struct weir_message *message,

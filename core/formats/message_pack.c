@@ -155,6 +155,7 @@ static enum weir_status read_key(struct reader *reader, struct weir_trail *membe
     return WEIR_OK;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it
 static enum weir_status read_value(struct reader *reader, const struct weir_trail *trail, unsigned depth)
 {
     bool is_array = next_is_array(reader);
@@ -182,15 +183,13 @@ static enum weir_status read_value(struct reader *reader, const struct weir_trai
     return WEIR_OK;
 }
 
-enum weir_status weir_message_pack_decode(struct weir_text bytes, struct weir_buffer *json,
+enum weir_status weir_message_pack_decode(struct weir_text *bytes, struct weir_buffer *json,
                                           struct weir_error *err)
 {
-    struct reader reader = {bytes, weir_zone_new(), json, err};
+    struct reader reader = {*bytes, weir_zone_new(), json, err};
     enum weir_status status = read_value(&reader, NULL, 0);
     msgpack_zone_free(reader.zone);
-    if (status == WEIR_OK && reader.rest.size > 0)
-        return weir_fail(err, WEIR_INVALID, "the value ends after %zu of the payload's %zu bytes",
-                         bytes.size - reader.rest.size, bytes.size);
+    *bytes = reader.rest;
     return status;
 }
 
@@ -217,6 +216,7 @@ static enum weir_status pack_number(const struct weir_json *number, const struct
     return WEIR_OK;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a parsed value's depth is bounded
 static enum weir_status pack(const struct weir_json *value, const struct weir_trail *trail,
                              struct weir_arena *arena, struct weir_buffer *out, struct weir_error *err)
 {

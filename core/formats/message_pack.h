@@ -4,8 +4,8 @@
 
 #include "core/json.h"
 
-/* `bytes` may come from anywhere, and must be exactly one value. */
-enum weir_status weir_message_pack_decode(struct weir_text bytes, struct weir_buffer *json,
+/* Takes one value from the start of `*bytes`, which may come from anywhere. */
+enum weir_status weir_message_pack_decode(struct weir_text *bytes, struct weir_buffer *json,
                                           struct weir_error *err);
 
 enum weir_status weir_message_pack_encode(const struct weir_json *value, struct weir_arena *arena,

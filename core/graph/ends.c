@@ -10,12 +10,14 @@ enum {
 struct intake_options {
     struct weir_list topics;
     const char *topic;
+    struct weir_format format;
 };
 
 static const struct weir_option intake_options[] = {
     {"topics", WEIR_OPTION_LIST, offsetof(struct intake_options, topics), .help = "Filters to take."},
     {"topic", WEIR_OPTION_TEXT, offsetof(struct intake_options, topic), .help = "One filter to take."},
     {"hub", WEIR_OPTION_TEXT, offsetof(struct intake_options, topic), .help = "The same."},
+    WEIR_FORMAT_OPTIONS(offsetof(struct intake_options, format), true),
     {0}};
 
 static enum weir_status add_filter(struct weir_intake *intake, const char *filter, const struct weir_json *at,
@@ -33,6 +35,8 @@ enum weir_status weir_intake_read(const struct weir_json *options, struct weir_a
 {
     struct intake_options read = {0};
     TRY(weir_options_parse(intake_options, options, arena, &read, err));
+    TRY(weir_format_check(&read.format, options, arena, err));
+    intake->format = read.format;
     const struct weir_json *list = weir_json_get(options, "topics");
     if (read.topics.count == 0 && read.topics.items != NULL)
         return weir_fail_at(err, list, "\"topics\" must not be an empty list");
@@ -56,6 +60,8 @@ void weir_intake_describe(const struct weir_intake *intake, struct weir_buffer *
     weir_buffer_add(out, weir_text_of(intake->filter_count ? "takes " : "takes every topic"));
     for (size_t i = 0; i < intake->filter_count; i++)
         weir_buffer_format(out, "%s%.*s", i ? ", " : "", WEIR_TEXT_ARG(intake->filters[i]));
+    if (intake->format.codec != NULL)
+        weir_buffer_format(out, "; decodes %s", weir_format_title(&intake->format));
 }
 
 enum action_type {

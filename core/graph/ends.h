@@ -2,12 +2,13 @@
 #ifndef WEIR_CORE_GRAPH_ENDS_H
 #define WEIR_CORE_GRAPH_ENDS_H
 
-#include "core/options.h"
+#include "core/formats/format.h"
 #include "core/template.h"
 
 struct weir_intake {
     struct weir_text *filters; /* none: it takes everything */
     size_t filter_count;
+    struct weir_format format;
 };
 
 enum weir_status weir_intake_read(const struct weir_json *options, struct weir_arena *arena,

@@ -165,6 +165,17 @@ void weir_walk_timers(struct weir_walk *walk)
     }
 }
 
+/* In an item of its own, since other sources may take the same record. */
+static void send_on_decoded(struct weir_walk *walk, struct weir_node *source)
+{
+    struct weir_item item = {.message = walk->entry->record.message};
+    struct weir_error err;
+    if (weir_format_decode(&source->intake.format, &item.message, walk->arena, &err) == WEIR_OK)
+        send_on(walk, source, 0, source->to_count, &item);
+    else
+        weir_walk_reject(walk, source, "invalid", "%s", err.message);
+}
+
 static void take(struct weir_walk *walk, struct weir_node *source, struct weir_item *item)
 {
     const struct weir_fault *fault = &walk->entry->record.fault;
@@ -177,6 +188,8 @@ static void take(struct weir_walk *walk, struct weir_node *source, struct weir_i
     enter(walk, source);
     if (fault->reason.size > 0)
         weir_walk_add_reject(walk, source, *fault);
+    else if (source->intake.format.codec != NULL)
+        send_on_decoded(walk, source);
     else
         send_on(walk, source, 0, source->to_count, item);
     if (walk->entry->reject_count > first_reject)
