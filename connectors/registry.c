@@ -8,6 +8,7 @@ static const struct weir_component *const sources[] = {
     &weir_source_mqtt.component,
     &weir_source_file.component,
     &weir_source_kafka.component,
+    &weir_source_event_hubs.component,
     NULL,
 };
 

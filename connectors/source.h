@@ -57,6 +57,9 @@ struct weir_source_link {
     struct weir_link base;
     const struct weir_position *positions; /* those stored for this source; valid during `open` */
     size_t position_count;
+    bool keeps_state; /* a step of its flow does */
+    /* What --keep and --forget say of positions that turn out to belong to another peer. */
+    bool told_to_keep, told_to_forget;
 };
 
 struct weir_source_type {

@@ -83,6 +83,8 @@ struct weir_operator_type {
     /* For state that must not be lost unnoticed: how many it holds of `noun`, such as "asset". */
     size_t (*count)(const void *state);
     const char *noun;
+    /* Optional: whether, with these options, the state can never hold anything. */
+    bool (*stays_empty)(const void *config);
 
     /* For a step with timers. `tick` is called for a TICK record whose timer time has reached `due_ms`,
      * upstream steps first, and must leave `due_ms` later than that. */

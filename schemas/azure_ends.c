@@ -52,6 +52,8 @@ enum weir_status weir_azure_set_source(struct weir_loader *loader, struct weir_d
                             weir_quoted_value(loader->arena, reference));
     if (is_type(loader, reference, "Kafka"))
         TRY(check_kafka_source(loader, reference, topics));
+    if (endpoint_body(loader, reference) != NULL || is_type(loader, reference, "Mqtt"))
+        node->connector_type = is_type(loader, reference, "Kafka") ? "kafka" : "mqtt";
     struct weir_json *routing = weir_loader_object(loader, node->name);
     weir_loader_set(loader, routing, "topics", topics);
     node->options = routing;

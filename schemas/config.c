@@ -169,6 +169,7 @@ enum weir_status weir_config_load(const struct weir_config_request *request, str
     TRY(weir_azure_read_flows(loader, &reading.azure_flows));
     TRY(weir_refuse_logged_secrets(loader));
     TRY(make_plan(loader));
+    TRY(weir_check_reset_topics(loader));
     if (request->datasets != NULL && !weir_path_is_folder(request->datasets))
         return weir_fail(err, WEIR_CONFIG, "--datasets: there is no folder %s", request->datasets);
     config->dataset_folder =

@@ -48,6 +48,7 @@ struct weir_draft_node {
     const struct weir_json *options; /* those that go into the plan */
     struct weir_draft_port to, otherwise;
     bool takes_rejects;
+    const char *connector_type;         /* a source's, even if it is replaced; NULL if that is not known */
     const void *config;                 /* a connector's, unless it is replaced */
     const struct weir_json *connection; /* likewise: its native options */
     const char *endpoint;               /* in an export: the one that it names, if that has no document */
@@ -176,6 +177,9 @@ enum weir_status weir_headers_read(struct weir_loader *loader, const struct weir
 
 /* native.c */
 enum weir_status weir_native_read(struct weir_loader *loader, const struct weir_json *document);
+
+/* reset_topics.c: once the plan is checked, refuses topics that do not suit a running total's sources. */
+enum weir_status weir_check_reset_topics(struct weir_loader *loader);
 
 /* advice.c: warns of flows that are valid but can hardly be what was meant. */
 void weir_advise(struct weir_loader *loader);

@@ -144,9 +144,13 @@ bool weir_graph_next_owner(const struct weir_graph *graph, size_t *next, struct 
         const struct weir_node *node = steps->nodes[(*next)++];
         if (node->state == NULL)
             continue;
-        *owner = (struct weir_state_owner){
-            node->name, node->type->component.name, node->type->component.options,
-            node->type->count ? node->type->count(node->state) : 0, node->type->noun};
+        *owner = (struct weir_state_owner){node->name,
+                                           node->type->component.name,
+                                           node->type->component.options,
+                                           node->type->count ? node->type->count(node->state) : 0,
+                                           node->type->noun,
+                                           node->type->stays_empty != NULL &&
+                                               node->type->stays_empty(node->config)};
         return true;
     }
     return false;

@@ -109,6 +109,11 @@ void *weir_rules_open(void)
     return weir_allocate(1, sizeof(struct weir_last_values));
 }
 
+bool weir_rules_stays_empty(const void *config)
+{
+    return !weir_scope_has_last_values(((const struct weir_rules *)config)->scope);
+}
+
 void weir_rules_close(void *state)
 {
     weir_last_values_free(state);

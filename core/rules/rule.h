@@ -84,9 +84,10 @@ void weir_rule_reject(const struct weir_rule *rule, struct weir_step *step, cons
 #define WEIR_RULES_MEMBERS                                                               \
     .datasets = weir_rules_datasets, .open = weir_rules_open, .close = weir_rules_close, \
     .configure = weir_rules_configure, .save = weir_rules_save, .load = weir_rules_load, \
-    .count = weir_rules_count, .noun = "last value"
+    .count = weir_rules_count, .stays_empty = weir_rules_stays_empty, .noun = "last value"
 struct weir_list weir_rules_datasets(const void *config);
 void *weir_rules_open(void);
+bool weir_rules_stays_empty(const void *config);
 void weir_rules_close(void *state);
 void weir_rules_configure(void *state, const void *config);
 enum weir_status weir_rules_save(const void *state, struct weir_rows *rows, struct weir_error *err);

@@ -208,6 +208,11 @@ void weir_scope_describe(const struct weir_scope *scope, struct weir_buffer *out
     }
 }
 
+bool weir_scope_has_last_values(const struct weir_scope *scope)
+{
+    return scope->memory_count > 0;
+}
+
 void weir_scope_advise(const struct weir_scope *scope, bool mixes_topics, struct weir_buffer *out)
 {
     for (size_t i = 0; mixes_topics && i < scope->memory_count; i++) {

@@ -19,6 +19,8 @@ struct weir_list weir_scope_datasets(const struct weir_scope *scope);
 /* For an operator's `describe`: a line for each dataset, each after a newline. */
 void weir_scope_describe(const struct weir_scope *scope, struct weir_buffer *out);
 
+bool weir_scope_has_last_values(const struct weir_scope *scope);
+
 /* For an operator's `advise`: warns of last values that several topics share. */
 void weir_scope_advise(const struct weir_scope *scope, bool mixes_topics, struct weir_buffer *out);
 

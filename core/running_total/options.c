@@ -1,5 +1,6 @@
 #include "core/running_total/totals.h"
 
+#include "core/running_total/running_total.h"
 #include "core/topic.h"
 
 enum new_assets {
@@ -114,10 +115,11 @@ enum weir_status weir_totals_check(void *config, const struct weir_json *written
     struct weir_totals_config *own = config;
     TRY(weir_kind_topic_read(written, "readings", own->readings_written, &own->readings, err));
     TRY(weir_kind_topic_read(written, "resets", own->resets_written, &own->resets, err));
-    if (own->resets_written != NULL && weir_filters_overlap(own->readings.filter, own->resets.filter))
-        return weir_fail_at(err, weir_json_get(written, "resets"),
-                            "\"readings\" and \"resets\" overlap, so whoever may send a reading could reset; "
-                            "give each its own topics");
+    /* Whether they may share one topic depends on the source, which the loader knows. */
+    bool share_topic = own->readings.literal && weir_text_equal(own->readings.filter, own->resets.filter);
+    if (own->resets_written != NULL && !share_topic &&
+        weir_filters_overlap(own->readings.filter, own->resets.filter))
+        return weir_fail_at(err, weir_json_get(written, "resets"), WEIR_TOTALS_OVERLAP);
     own->readings_per_asset = WEIR_MIN(own->readings_per_asset, WEIR_RETRY_MEMORY_MAX);
     own->resets_per_asset = WEIR_MIN(own->resets_per_asset, WEIR_RETRY_MEMORY_MAX);
     own->starts_assets =

@@ -6,4 +6,8 @@
 
 extern const struct weir_operator_type weir_operator_running_total;
 
+#define WEIR_TOTALS_OVERLAP                                                                              \
+    "\"readings\" and \"resets\" overlap, so whoever may send a reading could reset; give each its own " \
+    "topics"
+
 #endif

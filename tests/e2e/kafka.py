@@ -10,6 +10,7 @@ it likes; a test that needs a fault is then skipped.
 """
 import os
 import re
+import signal
 import subprocess
 import uuid
 from dataclasses import dataclass
@@ -78,6 +79,14 @@ class Kafka:
 
     def up(self):
         self.command("up")
+
+    def freeze(self):
+        """Connections stay open, and nothing is answered."""
+        self.needs_mock()
+        self.process.send_signal(signal.SIGSTOP)
+
+    def thaw(self):
+        self.process.send_signal(signal.SIGCONT)
 
     def delay(self, ms):
         """Of every answer."""

@@ -84,7 +84,7 @@ static enum weir_status open_runners(struct weir_engine *engine, struct weir_err
     while (engine->source_count < setup->source_count) {
         size_t i = engine->source_count++;
         TRY(weir_source_runner_open(&engine->sources[i], &setup->sources[i], link, &setup->config->storage,
-                                    &engine->journal, &engine->exchange, err));
+                                    &setup->handover, &engine->journal, &engine->exchange, err));
     }
     while (engine->sink_count < setup->sink_count) {
         size_t i = engine->sink_count++;

@@ -53,7 +53,7 @@ static struct weir_text new_flow(const struct settlement *settlement)
     return (struct weir_text){0};
 }
 
-static bool is_listed(const struct weir_list *list, struct weir_text name)
+bool weir_handover_lists(const struct weir_list *list, struct weir_text name)
 {
     for (size_t i = 0; i < list->count; i++)
         if (weir_text_is(name, list->items[i]) || weir_text_is(weir_name_flow(name), list->items[i]) ||
@@ -64,7 +64,7 @@ static bool is_listed(const struct weir_list *list, struct weir_text name)
 
 static bool is_forgotten(const struct settlement *settlement, struct weir_text name)
 {
-    return is_listed(&settlement->handover->forgets, name);
+    return weir_handover_lists(&settlement->handover->forgets, name);
 }
 
 /* The full name that the renames make of `name`. A flow and its step may be renamed by one flag each. */
@@ -180,7 +180,7 @@ static enum weir_status settle_step(struct settlement *settlement, const struct 
     bool has_heir = stays || is_step_of_type(plan, wish, owner->type);
     struct weir_text heir = stays ? name : wish;
     const char *changed = has_heir ? changed_identity(settlement, owner, heir) : NULL;
-    if (has_heir && (changed == NULL || is_listed(&settlement->handover->keeps, heir))) {
+    if (has_heir && (changed == NULL || weir_handover_lists(&settlement->handover->keeps, heir))) {
         if (stays)
             return check_stays(settlement, name, wish, err);
         bool taken = holds_state(settlement->journal->graph, heir);

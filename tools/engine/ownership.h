@@ -23,4 +23,7 @@ struct weir_handover {
 enum weir_status weir_ownership_settle(struct weir_journal *journal, const struct weir_config *config,
                                        const struct weir_handover *handover, struct weir_error *err);
 
+/* Whether a list of the handover names the node with this full name. */
+bool weir_handover_lists(const struct weir_list *list, struct weir_text name);
+
 #endif

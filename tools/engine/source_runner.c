@@ -2,7 +2,6 @@
 
 #include "core/memory.h"
 #include "storage/log.h"
-#include "tools/engine/ownership.h"
 
 enum {
     INBOX_COUNT_MAX = 8192,
@@ -57,17 +56,30 @@ static enum weir_status open_source(struct weir_source_runner *runner, const voi
     return latest.size && runner->type->recall ? recall(runner, journal, latest, reach, err) : WEIR_OK;
 }
 
+static bool keeps_state(const struct weir_graph *graph, struct weir_text flow)
+{
+    struct weir_state_owner owner;
+    for (size_t next = 0; weir_graph_next_owner(graph, &next, &owner);)
+        if (!owner.stays_empty && weir_text_equal(weir_name_flow(owner.name), flow))
+            return true;
+    return false;
+}
+
 enum weir_status weir_source_runner_open(struct weir_source_runner *runner,
                                          const struct weir_connector_config *connector, struct weir_link link,
                                          const struct weir_storage_config *storage,
-                                         struct weir_journal *journal, struct weir_exchange *exchange,
-                                         struct weir_error *err)
+                                         const struct weir_handover *handover, struct weir_journal *journal,
+                                         struct weir_exchange *exchange, struct weir_error *err)
 {
+    struct weir_text name = weir_text_of(connector->name);
     link.name = connector->name;
     link.stop_fd = exchange->stop_sources.fd;
     *runner = (struct weir_source_runner){
         .type = (const struct weir_source_type *)connector->component,
-        .link.base = link,
+        .link = {.base = link,
+                 .keeps_state = keeps_state(journal->graph, weir_name_flow(name)),
+                 .told_to_keep = weir_handover_lists(&handover->keeps, name),
+                 .told_to_forget = weir_handover_lists(&handover->forgets, name)},
         .inbox = {.arrivals = weir_allocate(INBOX_COUNT_MAX, sizeof(struct weir_arrival)),
                   .count_max = INBOX_COUNT_MAX,
                   .bytes_max = (size_t)WEIR_MIN(INBOX_BYTES_MAX, storage->max_bytes / INBOXES_IN_BUDGET),

@@ -5,6 +5,7 @@
 
 #include "schemas/config.h"
 #include "tools/engine/journal.h"
+#include "tools/engine/ownership.h"
 #include "tools/engine/runner.h"
 #include "tools/engine/tally.h"
 
@@ -28,8 +29,8 @@ struct weir_source_runner {
 enum weir_status weir_source_runner_open(struct weir_source_runner *runner,
                                          const struct weir_connector_config *connector, struct weir_link link,
                                          const struct weir_storage_config *storage,
-                                         struct weir_journal *journal, struct weir_exchange *exchange,
-                                         struct weir_error *err);
+                                         const struct weir_handover *handover, struct weir_journal *journal,
+                                         struct weir_exchange *exchange, struct weir_error *err);
 void weir_source_runner_start(struct weir_source_runner *runner);
 void weir_source_runner_close(struct weir_source_runner *runner);
 

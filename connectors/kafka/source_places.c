@@ -1,0 +1,187 @@
+/* Positions:
+ *
+ *   "cluster"                          the cluster's id
+ *   'K', hash of topic and partition   MessagePack [next offset, last record's offset, its time] */
+#include "connectors/kafka/source_places.h"
+
+#include <inttypes.h>
+
+#include "core/pack.h"
+
+#define CLUSTER_KEY WEIR_TEXT("cluster")
+#define PLACE_MARK 'K'
+
+static struct weir_kafka_place *add(struct weir_kafka_places *places, struct weir_id key)
+{
+    places->items = weir_arena_push(&places->arena, places->items, places->count, sizeof *places->items);
+    places->items[places->count] = (struct weir_kafka_place){.key = key, .next = -1, .last = -1};
+    return &places->items[places->count++];
+}
+
+enum weir_status weir_kafka_places_load(struct weir_kafka_places *places, const struct weir_source_link *link,
+                                        struct weir_error *err)
+{
+    *places = (struct weir_kafka_places){.link = link};
+    msgpack_zone *zone = weir_zone_new();
+    bool failed = false;
+    for (size_t i = 0; i < link->position_count; i++) {
+        struct weir_position position = link->positions[i];
+        struct weir_id key;
+        if (weir_text_equal(position.key, CLUSTER_KEY))
+            places->cluster = weir_arena_copy(&places->arena, position.value);
+        /* Anything else was left by a source of another type that had this name. */
+        if (position.key.size != 1 + sizeof key.bytes || position.key.data[0] != PLACE_MARK)
+            continue;
+        memcpy(key.bytes, position.key.data + 1, sizeof key.bytes);
+        struct weir_kafka_place *place = add(places, key);
+        struct weir_items items = weir_unpack(&position.value, zone, &failed);
+        place->next = weir_take_signed(&items);
+        place->last = weir_take_signed(&items);
+        place->last_time_ms = weir_take_signed(&items);
+    }
+    msgpack_zone_free(zone);
+    return failed ? weir_fail(err, WEIR_CORRUPT, "a stored offset cannot be read") : WEIR_OK;
+}
+
+void weir_kafka_places_free(struct weir_kafka_places *places)
+{
+    weir_arena_free(&places->arena);
+}
+
+void weir_kafka_places_seal(struct weir_kafka_places *places, struct weir_inbox *inbox)
+{
+    if (places->cluster_changed)
+        weir_inbox_add_position(inbox, (struct weir_position){CLUSTER_KEY, places->cluster});
+    places->cluster_changed = false;
+    struct weir_buffer value = {0};
+    for (size_t i = 0; i < places->count; i++) {
+        struct weir_kafka_place *place = &places->items[i];
+        if (!place->changed)
+            continue;
+        place->changed = false;
+        value.size = 0;
+        if (place->next >= 0) {
+            msgpack_pack_array(WEIR_PACKER(&value), 3);
+            msgpack_pack_int64(WEIR_PACKER(&value), place->next);
+            msgpack_pack_int64(WEIR_PACKER(&value), place->last);
+            msgpack_pack_int64(WEIR_PACKER(&value), place->last_time_ms);
+        }
+        char key[1 + sizeof place->key.bytes] = {PLACE_MARK};
+        memcpy(key + 1, place->key.bytes, sizeof place->key.bytes);
+        weir_inbox_add_position(inbox, (struct weir_position){{key, sizeof key}, weir_buffer_text(&value)});
+    }
+    weir_buffer_free(&value);
+}
+
+static bool has_progress(const struct weir_kafka_places *places)
+{
+    for (size_t i = 0; i < places->count; i++)
+        if (places->items[i].next > 0)
+            return true;
+    return false;
+}
+
+enum weir_status weir_kafka_places_enter(struct weir_kafka_places *places, struct weir_text cluster,
+                                         struct weir_error *err)
+{
+    const struct weir_source_link *link = places->link;
+    if (weir_text_equal(cluster, places->cluster))
+        return WEIR_OK;
+    if (has_progress(places) && !link->told_to_keep && !link->told_to_forget)
+        return weir_fail(
+            err, WEIR_CONFIG,
+            "the store holds offsets in cluster \"%.*s\", but the brokers are cluster \"%.*s\". "
+            "If that has the same records at the same offsets, start with --keep %s; to give the "
+            "offsets up, start with --forget %s",
+            WEIR_TEXT_ARG(places->cluster), WEIR_TEXT_ARG(cluster), link->base.name, link->base.name);
+    if (has_progress(places))
+        link->base.notice(&link->base, "%s the offsets of cluster \"%.*s\"",
+                          link->told_to_keep ? "keeping" : "forgetting", WEIR_TEXT_ARG(places->cluster));
+    for (size_t i = 0; i < places->count; i++) {
+        struct weir_kafka_place *place = &places->items[i];
+        place->next = link->told_to_keep ? place->next : -1;
+        place->last = -1;
+        place->changed = true;
+    }
+    places->cluster = weir_arena_copy(&places->arena, cluster);
+    places->cluster_changed = true;
+    return WEIR_OK;
+}
+
+size_t weir_kafka_places_claim(struct weir_kafka_places *places, const char *topic, int32_t partition)
+{
+    struct weir_id key =
+        weir_id_chain_number(weir_id_chain((struct weir_id){0}, weir_text_of(topic)), (uint64_t)partition);
+    size_t index = 0;
+    while (index < places->count && !weir_id_equal(places->items[index].key, key))
+        index++;
+    struct weir_kafka_place *place = index < places->count ? &places->items[index] : add(places, key);
+    place->topic = topic;
+    place->partition = partition;
+    place->origin = weir_id_chain(key, places->cluster);
+    return index;
+}
+
+static void report(const struct weir_kafka_places *places, const struct weir_kafka_place *place,
+                   const char *reason, struct weir_text what, struct weir_inbox *inbox)
+{
+    struct weir_arrival arrival = {.record.message.topic = weir_text_of(place->topic),
+                                   .clock = weir_clock_read()};
+    struct weir_text detail = weir_arena_format(&inbox->arena, "topic \"%s\", partition %" PRId32 ": %s",
+                                                place->topic, place->partition, what.data);
+    arrival.record.fault = (struct weir_fault){weir_text_of(reason), detail};
+    places->link->base.notice(&places->link->base, "%s", detail.data);
+    weir_inbox_add(inbox, &arrival);
+}
+
+static void start_over(const struct weir_kafka_places *places, struct weir_kafka_place *place,
+                       struct weir_inbox *inbox)
+{
+    report(places, place, "rewound",
+           weir_arena_format(&inbox->arena,
+                             "it no longer holds what was read before offset %" PRId64
+                             ", so it was recreated or truncated. Reading it again from its start",
+                             place->next),
+           inbox);
+    place->next = 0;
+    place->last = -1;
+    place->changed = true;
+}
+
+void weir_kafka_place_check_range(const struct weir_kafka_places *places, struct weir_kafka_place *place,
+                                  int64_t low, int64_t high, struct weir_inbox *inbox)
+{
+    place->probing = false;
+    if (high >= 0 && place->next > high) {
+        start_over(places, place, inbox);
+    } else if (place->next >= 0 && place->next < low) {
+        report(places, place, "missed",
+               weir_arena_format(&inbox->arena,
+                                 "the broker removed offsets %" PRId64 " to %" PRId64
+                                 " before they were read",
+                                 place->next, low - 1),
+               inbox);
+        place->next = low;
+        place->changed = true;
+    }
+    if (place->last < low)
+        place->last = -1;
+}
+
+enum weir_kafka_verdict weir_kafka_place_meet(const struct weir_kafka_places *places,
+                                              struct weir_kafka_place *place, int64_t offset, int64_t time_ms,
+                                              struct weir_inbox *inbox)
+{
+    bool fills_gap = place->last >= 0 && offset > place->last && offset < place->next;
+    if (fills_gap || (offset == place->last && time_ms != place->last_time_ms)) {
+        start_over(places, place, inbox);
+        return WEIR_KAFKA_REPLACED;
+    }
+    if (offset < place->next)
+        return WEIR_KAFKA_READ_BEFORE;
+    place->next = offset + 1;
+    place->last = offset;
+    place->last_time_ms = time_ms;
+    place->changed = true;
+    return WEIR_KAFKA_NEW;
+}

@@ -1,0 +1,124 @@
+#include "connectors/kafka/source_record.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "connectors/kafka/source_headers.h"
+#include "core/timestamp.h"
+
+enum {
+    KEY_BYTES_MAX = 65535,
+    DIGITS_MAX = 18,
+};
+
+static void count_removed(struct weir_kafka_intake *intake, size_t count)
+{
+    intake->headers_removed += count;
+    if (count == 0 || intake->headers_removed < intake->next_notice)
+        return;
+    intake->next_notice = intake->headers_removed * 10;
+    intake->link->notice(intake->link,
+                         "headers removed because they are not UTF-8 or have 64 KiB or more: %" PRIu64
+                         " so far. Their messages go on",
+                         intake->headers_removed);
+}
+
+static void read_headers(struct weir_kafka_intake *intake, const rd_kafka_message_t *from, int64_t time_ms,
+                         struct weir_arena *arena, struct weir_message *to)
+{
+    rd_kafka_headers_t *headers = NULL;
+    size_t count = rd_kafka_message_headers(from, &headers) ? 0 : rd_kafka_header_cnt(headers);
+    if (count == 0 && !intake->config->adds_key_headers)
+        return;
+    struct weir_property *properties = weir_arena_take(arena, (count + 2) * sizeof *properties);
+    for (size_t i = 0; i < count; i++) {
+        const char *name;
+        const void *value;
+        size_t size;
+        rd_kafka_header_get_all(headers, i, &name, &value, &size);
+        properties[i] = (struct weir_property){weir_text_of(name), {value, value ? size : 0}};
+    }
+    size_t kept = weir_kafka_headers_to_text(properties, count, intake->config->decodes_amqp, arena);
+    if (intake->config->adds_key_headers && from->key != NULL) {
+        properties[kept] = (struct weir_property){WEIR_TEXT("Key"), {from->key, from->key_len}};
+        kept += weir_kafka_headers_to_text(&properties[kept], 1, false, arena);
+        count++;
+    }
+    count_removed(intake, count - kept);
+    if (intake->config->adds_key_headers && time_ms >= 0)
+        properties[kept++] =
+            (struct weir_property){WEIR_TEXT("Timestamp"), weir_arena_format(arena, "%" PRId64, time_ms)};
+    to->properties = properties;
+    to->property_count = kept;
+}
+
+static struct weir_text header(const struct weir_message *message, const char *name)
+{
+    for (size_t i = message->property_count; i-- > 0;)
+        if (weir_text_is(message->properties[i].key, name))
+            return message->properties[i].value;
+    return (struct weir_text){0};
+}
+
+/* `text` is a C string too, or empty. */
+static int64_t number_or(struct weir_text text, int64_t fallback)
+{
+    bool is_number = text.size > 0 && text.size <= DIGITS_MAX && strspn(text.data, "0123456789") == text.size;
+    return is_number ? strtoll(text.data, NULL, 10) : fallback;
+}
+
+static void write_key(struct weir_buffer *out, const rd_kafka_message_t *from, struct weir_text stated)
+{
+    struct weir_text key = from->key != NULL ? (struct weir_text){from->key, from->key_len} : stated;
+    if (key.data == NULL || key.size > KEY_BYTES_MAX || !weir_text_is_utf8(key))
+        return;
+    weir_buffer_add(out, WEIR_TEXT(",\"PartitionKey\":"));
+    weir_json_write_string(out, key);
+}
+
+/* Event Hubs may state these in headers. What only a header can give is looked up there, and not logged. */
+static void write_metadata(struct weir_buffer *out, const rd_kafka_message_t *from, int64_t time_ms,
+                           const struct weir_message *message)
+{
+    weir_buffer_add(out, WEIR_TEXT("{\"EventHub\":{\"PartitionId\":"));
+    weir_buffer_add_signed(out, from->partition);
+    weir_buffer_add(out, WEIR_TEXT(",\"Offset\":"));
+    weir_buffer_add_signed(out, number_or(header(message, "x-opt-offset"), from->offset));
+    weir_buffer_add(out, WEIR_TEXT(",\"SequenceNumber\":"));
+    weir_buffer_add_signed(out, number_or(header(message, "x-opt-sequence-number"), from->offset));
+    write_key(out, from, header(message, "x-opt-partition-key"));
+
+    struct weir_text stated = header(message, "x-opt-enqueued-time");
+    struct weir_timestamp time;
+    time_ms = stated.size > 0 && weir_timestamp_parse(stated, &time) ? time.ms : number_or(stated, time_ms);
+    if (weir_kafka_time_is_writable(time_ms)) {
+        weir_buffer_add(out, WEIR_TEXT(",\"EventEnqueuedUtcTime\":\""));
+        weir_timestamp_write(out, time_ms);
+        weir_buffer_add_char(out, '"');
+    }
+    weir_buffer_add(out, WEIR_TEXT("}}"));
+}
+
+void weir_kafka_intake_add(struct weir_kafka_intake *intake, const rd_kafka_message_t *message,
+                           const char *topic, struct weir_id origin, struct weir_inbox *inbox)
+{
+    int64_t time_ms = rd_kafka_message_timestamp(message, NULL);
+    struct weir_arrival arrival = {.clock = weir_clock_read()};
+    struct weir_record *record = &arrival.record;
+    record->message.topic = weir_text_of(topic);
+    record->message.payload = (struct weir_text){message->payload, message->payload ? message->len : 0};
+    if (record->message.payload.size > inbox->payload_bytes_max)
+        weir_inbox_cut(inbox, record, message->len);
+    else
+        record->message.payload = weir_arena_copy(&inbox->arena, record->message.payload);
+    read_headers(intake, message, time_ms, &inbox->arena, &record->message);
+
+    intake->metadata.size = 0;
+    write_metadata(&intake->metadata, message, time_ms, &record->message);
+    record->metadata = weir_arena_copy(&inbox->arena, weir_buffer_text(&intake->metadata));
+    /* A recreated topic uses its offsets again. The time keeps its records from passing for repeats. */
+    record->has_event_id = true;
+    record->event_id =
+        weir_id_chain_number(weir_id_chain_number(origin, (uint64_t)message->offset), (uint64_t)time_ms);
+    weir_inbox_add(inbox, &arrival);
+}

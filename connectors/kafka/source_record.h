@@ -1,0 +1,19 @@
+/* Turns Kafka records into arrivals. */
+#ifndef WEIR_CONNECTORS_KAFKA_SOURCE_RECORD_H
+#define WEIR_CONNECTORS_KAFKA_SOURCE_RECORD_H
+
+#include "connectors/kafka/client.h"
+#include "connectors/source.h"
+
+struct weir_kafka_intake {
+    const struct weir_kafka_config *config;
+    const struct weir_link *link;
+    struct weir_buffer metadata;
+    uint64_t headers_removed, next_notice;
+};
+
+/* `topic` must outlive the inbox. `origin` stands for the cluster, the topic and the partition. */
+void weir_kafka_intake_add(struct weir_kafka_intake *intake, const rd_kafka_message_t *message,
+                           const char *topic, struct weir_id origin, struct weir_inbox *inbox);
+
+#endif
