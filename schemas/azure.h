@@ -151,7 +151,16 @@ bool weir_azure_is_identity(const struct weir_json *authentication);
 enum weir_status weir_azure_set_entra(struct weir_loader *loader, const struct weir_json *authentication,
                                       struct weir_json *options);
 
+/* azure_kafka.c */
+enum weir_status weir_azure_kafka(struct weir_loader *loader, const struct weir_json *settings,
+                                  struct weir_azure_connection *connection);
+
 /* azure_mqtt.c */
+
+/* Adds the files of the client certificate in the Secret that `reference` names to `options`. */
+enum weir_status weir_azure_set_certificate(struct weir_loader *loader, const struct weir_json *reference,
+                                            struct weir_json *options);
+
 enum weir_status weir_azure_mqtt(struct weir_loader *loader, const struct weir_json *settings,
                                  struct weir_azure_connection *connection);
 

@@ -11,6 +11,7 @@ static const struct endpoint_type {
                                   struct weir_azure_connection *connection);
 } endpoint_types[] = {
     {"Mqtt", "mqttSettings", weir_azure_mqtt},
+    {"Kafka", "kafkaSettings", weir_azure_kafka},
 };
 
 static enum weir_status translate_as(struct weir_loader *loader, const struct endpoint_type *type,

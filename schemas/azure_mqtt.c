@@ -60,8 +60,8 @@ static enum weir_status set_url(struct weir_loader *loader, const struct weir_js
     return WEIR_OK;
 }
 
-static enum weir_status set_client_certificate(struct weir_loader *loader, const struct weir_json *reference,
-                                               struct weir_json *options)
+enum weir_status weir_azure_set_certificate(struct weir_loader *loader, const struct weir_json *reference,
+                                            struct weir_json *options)
 {
     static const struct {
         const char *option, *key;
@@ -105,7 +105,7 @@ static enum weir_status set_authentication(struct weir_loader *loader, const str
         return weir_fail_at(loader->err, method, "X509Certificate needs TLS, but tls.mode is Disabled");
     TRY(weir_azure_require(loader, fields, "x509CertificateSettings", WEIR_JSON_OBJECT, &fields));
     TRY(weir_azure_fields(loader, fields, certificate_fields, WEIR_AZURE_REFUSE, &fields));
-    return set_client_certificate(loader, weir_json_get(fields, "secretRef"), options);
+    return weir_azure_set_certificate(loader, weir_json_get(fields, "secretRef"), options);
 }
 
 static void set_seconds(struct weir_loader *loader, struct weir_json *options, const char *key,

@@ -169,12 +169,30 @@ static const struct weir_json *export_members(struct weir_exporter *exporter, st
     return members;
 }
 
+/* A member without a value is left out: YAML makes one of the end of `{sasl.password: a,bc}`. */
+static const struct weir_json *export_settings(struct weir_exporter *exporter, struct weir_text owner,
+                                               const struct weir_json *value)
+{
+    struct weir_loader *loader = exporter->loader;
+    struct weir_json *members = weir_loader_object(loader, NULL);
+    WEIR_JSON_EACH (member, value) {
+        struct weir_option option = {weir_arena_copy(loader->arena, member->key).data, WEIR_OPTION_TEXT,
+                                     .secret = weir_setting_is_secret(member)};
+        if (member->type != WEIR_JSON_NULL)
+            weir_loader_set(loader, members, option.name,
+                            weir_export_option(exporter, owner, &option, member));
+    }
+    return members;
+}
+
 const struct weir_json *weir_export_option(struct weir_exporter *exporter, struct weir_text owner,
                                            const struct weir_option *option, const struct weir_json *value)
 {
     struct weir_arena *arena = exporter->loader->arena;
     if (option->members != NULL)
         return export_members(exporter, owner, option->members, value);
+    if (option->secret && value->type == WEIR_JSON_OBJECT)
+        return export_settings(exporter, owner, value);
     if (value->type == WEIR_JSON_ARRAY) {
         struct weir_json *list = weir_json_new(arena, WEIR_JSON_ARRAY, WEIR_TEXT(""));
         WEIR_JSON_EACH (element, value)

@@ -129,6 +129,9 @@ const struct weir_substitution *weir_substitution_find(const struct weir_loader 
 enum weir_status weir_refuse_secret_name(struct weir_loader *loader, const struct weir_json *at,
                                          const char *name);
 
+/* For a member of a secret option that holds a library's settings under their own names. */
+bool weir_setting_is_secret(const struct weir_json *member);
+
 /* Remembers a connector's secrets: their values or, if it needs none, their references. */
 void weir_note_secrets(struct weir_loader *loader, const struct weir_component *type,
                        const struct weir_json *options);

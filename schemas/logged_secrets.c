@@ -25,6 +25,15 @@ static bool is_named_like_secret(const char *path)
     return like;
 }
 
+bool weir_setting_is_secret(const struct weir_json *member)
+{
+    static const char *const endings[] = {"password", "secret", "passphrase", "key.pem", ".config"};
+    for (size_t i = 0; i < WEIR_COUNT(endings); i++)
+        if (ends_like(member->key, endings[i]))
+            return true;
+    return false;
+}
+
 static const char why_not_logged[] = "steps, topics and headers decide results, so the log would hold it";
 
 enum weir_status weir_refuse_secret_name(struct weir_loader *loader, const struct weir_json *at,
@@ -43,8 +52,12 @@ static void note_secrets(struct weir_loader *loader, const struct weir_option *t
 {
     for (const struct weir_option *option = table; option->name != NULL; option++) {
         const struct weir_json *value = weir_json_get(options, option->name);
-        if (option->secret && value != NULL)
+        if (option->secret && value != NULL && value->type != WEIR_JSON_OBJECT)
             weir_names_add(&loader->passwords, value->text, value, loader->arena);
+        else if (option->secret && value != NULL)
+            WEIR_JSON_EACH (member, value)
+                if (weir_setting_is_secret(member))
+                    weir_names_add(&loader->passwords, member->text, member, loader->arena);
         if (option->members != NULL)
             note_secrets(loader, option->members, value);
     }

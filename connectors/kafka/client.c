@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
@@ -10,15 +11,18 @@
 
 enum {
     DESCRIBE_MS = 15000,
+    NEXT_ADDRESS_MS = 250, /* the library calls a broker down once one of its addresses has failed */
     CONNECT_SLICE_MS = 100,
     ANSWER_SLICE_MS = 1500, /* the library's wait cannot be interrupted, so this bounds a stop */
     RECONNECT_MS = 500,
+    CLOSE_MS = 1500,
+    CLOSE_SLICE_MS = 5,
     QUOTABLE_BYTES_MAX = 3, /* a value this short, such as a count, is in any text by chance */
     PEM_BYTES_MAX = 1 << 20,
 };
 
 /* The library's reasons hold times and addresses, and whatever a broker chose to say, so none is passed on.
- * The first row that fits counts. */
+ * Of several addresses that fail in different ways, the one with the earliest row counts. */
 static const struct cause {
     rd_kafka_resp_err_t code; /* 0 for any */
     const char *sign, *before, *after;
@@ -33,12 +37,12 @@ static const struct cause {
     {0, "certificate required", "", " requires a client certificate; set certFile and keyFile"},
     {0, " alert ", "", " refused the TLS connection or the client certificate"},
     {0, "SSL handshake failed", "the TLS handshake with ", " failed; check that this port has TLS"},
+    {0, "security.protocol", "", " closed the connection; check whether this port needs TLS or a sign-in"},
+    {0, "SASL authentication", "", " closed the connection; check whether this port needs TLS or a sign-in"},
     {RD_KAFKA_RESP_ERR__RESOLVE, "", "cannot find the address of ", ""},
     {0, "Connection refused", "cannot connect to ", ": Connection refused"},
     {0, "unreachable", "cannot connect to ", ": Network is unreachable"},
     {0, "No route", "cannot connect to ", ": No route to host"},
-    {0, "security.protocol", "", " closed the connection; check whether this port needs TLS or a sign-in"},
-    {0, "SASL authentication", "", " closed the connection; check whether this port needs TLS or a sign-in"},
 };
 
 static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opaque)
@@ -52,12 +56,13 @@ static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opa
         client->failing = true;
         client->needs_token = client->entra != NULL;
         if (client->entra != NULL)
-            client->entra = NULL;
+            weir_entra_discard(client->entra);
     }
-    for (const struct cause *cause = causes; cause < causes + WEIR_COUNT(causes); cause++) {
-        if ((cause->code == 0 || cause->code == code) && strstr(reason, cause->sign) != NULL) {
-            weir_error_set(&client->trouble, WEIR_UNAVAILABLE, "%s%s%s", cause->before,
-                           client->config->cluster, cause->after);
+    for (size_t i = 0; i < WEIR_COUNT(causes) - client->causes_outranked; i++) {
+        if ((causes[i].code == 0 || causes[i].code == code) && strstr(reason, causes[i].sign) != NULL) {
+            weir_error_set(&client->trouble, WEIR_UNAVAILABLE, "%s%s%s", causes[i].before,
+                           client->config->cluster, causes[i].after);
+            client->causes_outranked = WEIR_COUNT(causes) - i;
             return;
         }
     }
@@ -66,7 +71,7 @@ static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opa
 static enum weir_status set_token(struct weir_kafka_client *client, struct weir_error *err)
 {
     struct weir_entra_token token;
-    token = (struct weir_entra_token){"", 0};
+    TRY(weir_entra_get(client->entra, &token, err));
     char unused[512]; /* it may quote the token */
     if (rd_kafka_oauthbearer_set_token(client->handle, token.text,
                                        weir_clock_read().wall_ms + token.lifetime_ms, "weir", NULL, 0, unused,
@@ -154,6 +159,7 @@ enum weir_status weir_kafka_client_open(struct weir_kafka_client *client,
     rd_kafka_conf_set_opaque(settings, client);
     rd_kafka_conf_set_error_cb(settings, on_error);
     if (config->entra != NULL && link != NULL) {
+        client->entra = weir_entra_open(config->entra, link);
         rd_kafka_conf_set_oauthbearer_token_refresh_cb(settings, on_token_due);
     }
     int chain = config->written.chain_file ? memfd_create("chain", MFD_CLOEXEC) : -1;
@@ -168,12 +174,37 @@ enum weir_status weir_kafka_client_open(struct weir_kafka_client *client,
     return status;
 }
 
+static bool is_stopping(const struct weir_kafka_client *client)
+{
+    return client->link && poll(&(struct pollfd){.fd = client->link->stop_fd, .events = POLLIN}, 1, 0) > 0;
+}
+
+static void *destroy(void *handle)
+{
+    rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    return NULL;
+}
+
+/* The library waits for its name look-ups, which take many seconds on a dead network. A stop does not. */
+static void destroy_unless_stuck(const struct weir_kafka_client *client)
+{
+    pthread_t thread;
+    WEIR_ASSERT(pthread_create(&thread, NULL, destroy, client->handle) == 0);
+    for (int waited_ms = 0; pthread_tryjoin_np(thread, NULL) != 0; waited_ms += CLOSE_SLICE_MS) {
+        if (waited_ms >= CLOSE_MS && is_stopping(client)) {
+            pthread_detach(thread);
+            return;
+        }
+        poll(NULL, 0, CLOSE_SLICE_MS);
+    }
+}
+
 void weir_kafka_client_close(struct weir_kafka_client *client)
 {
     if (client->handle != NULL)
-        rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+        destroy_unless_stuck(client);
     if (client->entra != NULL)
-        client->entra = NULL;
+        weir_entra_close(client->entra);
     *client = (struct weir_kafka_client){0};
 }
 
@@ -189,19 +220,16 @@ static void forget_trouble(struct weir_kafka_client *client)
 {
     client->failing = false;
     client->trouble.status = WEIR_OK;
-}
-
-static bool is_stopping(const struct weir_kafka_client *client)
-{
-    return poll(&(struct pollfd){.fd = client->link->stop_fd, .events = POLLIN}, 1, 0) > 0;
+    client->causes_outranked = 0;
 }
 
 static enum weir_status await_metadata(struct weir_kafka_client *client, rd_kafka_topic_t *topic,
                                        const struct rd_kafka_metadata **metadata, struct weir_error *err)
 {
-    int64_t deadline_ms = weir_steady_ms() + DESCRIBE_MS;
+    int64_t start_ms = weir_steady_ms();
     int slice_ms = CONNECT_SLICE_MS;
-    while (!client->failing && !is_stopping(client) && weir_steady_ms() < deadline_ms) {
+    while (!is_stopping(client) &&
+           weir_steady_ms() - start_ms < (client->failing ? NEXT_ADDRESS_MS : DESCRIBE_MS)) {
         rd_kafka_resp_err_t code = rd_kafka_metadata(client->handle, 0, topic, metadata, slice_ms);
         rd_kafka_poll(client->handle, 0);
         if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
@@ -220,6 +248,7 @@ enum weir_status weir_kafka_client_describe(struct weir_kafka_client *client, co
 {
     bool renews = client->needs_token;
     client->failing = false;
+    client->causes_outranked = 0;
     rd_kafka_poll(client->handle, 0);
     if (renews)
         on_token_due(client->handle, NULL, client);

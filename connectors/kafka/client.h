@@ -17,6 +17,7 @@ struct weir_kafka_client {
     const struct weir_link *link;
     struct weir_entra *entra;
     struct weir_error trouble; /* the last cause, until a broker answers */
+    size_t causes_outranked;
     bool failing, needs_token;
 };
 

@@ -16,8 +16,7 @@ static const char *const acks[] = {"all", "1", "0", NULL};
 
 /* clang-format off */
 #define CONNECTION_OPTIONS \
-    {"entra", WEIR_OPTION_VALUE, AT(written.entra), .secret = true, \
-     .help = "Signs in with Microsoft Entra tokens."}, \
+    WEIR_ENTRA_OPTION(AT(written.entra)), \
     {"tls", WEIR_OPTION_BOOL, AT(written.tls), \
      .help = "By default it is on if there is a password, a token or a certificate."}, \
     {"caFile", WEIR_OPTION_PATH, AT(written.ca_file), .help = "PEM certificates to trust instead of the system's."}, \
@@ -75,8 +74,7 @@ static const char *const acks[] = {"all", "1", "0", NULL};
      .help = "The most bytes in a batch."}, \
     {"copyProperties", WEIR_OPTION_BOOL, AT(copies_properties), .initial = "true", \
      .help = "Sends the input's properties as headers. Those that the flow wrote are sent anyway."}, \
-    {"cloudEvents", WEIR_OPTION_CHOICE, AT(cloud_events.mode), .initial = "propagate", .choices = (const char *const[]){"propagate", "create", NULL}, \
-     .help = "Whether to pass CloudEvents attributes on, or to make every record an event."}, \
+    WEIR_CLOUD_EVENTS_OPTIONS(AT(cloud_events)), \
     WEIR_FORMAT_OPTIONS(AT(format), false)
 /* clang-format on */
 

@@ -101,7 +101,7 @@ static enum weir_status add_tokens(struct weir_kafka_config *config, struct weir
     struct weir_text scope =
         weir_arena_format(arena, "https://%.*s/.default", (int)weir_kafka_host_size(host), host);
     add(config, "sasl.mechanism", "OAUTHBEARER", false, arena);
-    return weir_fail_at(err, given->entra, "weir cannot get tokens for %s yet", scope.data);
+    return weir_entra_configure(given->entra, scope.data, arena, &config->entra, err);
 }
 
 static enum weir_status add_sign_in(struct weir_kafka_config *config, const struct weir_json *written,
