@@ -1,5 +1,7 @@
 #include "core/formats/avro_schema.h"
 
+#include "core/name_table.h"
+#include "core/number.h"
 #include "core/options.h"
 
 enum {
@@ -12,6 +14,7 @@ struct compiler {
     struct weir_arena *arena;
     struct weir_avro_type **named;
     size_t named_count;
+    struct weir_name_table full_names;
     struct weir_error *err;
 };
 
@@ -52,6 +55,55 @@ static void write_structure(struct weir_buffer *out, const struct weir_json *val
         write_structure(out, child);
     }
     weir_buffer_add_char(out, is_object ? '}' : ']');
+}
+
+/* With the dots of a namespace. */
+static bool is_name(struct weir_text text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        int small = text.data[i] | 0x20;
+        if ((small < 'a' || small > 'z') && text.data[i] != '_' && text.data[i] != '.' &&
+            (i == 0 || !weir_is_digit(text.data[i])))
+            return false;
+    }
+    return text.size > 0;
+}
+
+/* Avro C does not say which name is bad. It also lets a second type of one name replace the first, and leaks
+ * that. */
+// NOLINTNEXTLINE(misc-no-recursion): a document's depth is bounded
+static enum weir_status check_names(struct compiler *compiler, const struct weir_json *value,
+                                    struct weir_text space)
+{
+    const struct weir_json *named = weir_json_get(value, "name");
+    struct weir_text name = weir_json_string(named), kind = weir_json_string(weir_json_get(value, "type"));
+    if (named != NULL && !is_name(name))
+        return weir_fail_at(
+            compiler->err, named,
+            "a name in an Avro schema has only letters, digits and underscores, and no digit first");
+    if (weir_text_is(kind, "record") || weir_text_is(kind, "enum") || weir_text_is(kind, "fixed")) {
+        const struct weir_json *own_space = weir_json_get(value, "namespace");
+        const char *dot = named ? memrchr(name.data, '.', name.size) : NULL;
+        if (dot != NULL) {
+            space = (struct weir_text){name.data, (size_t)(dot - name.data)};
+            name = weir_text_after(name, space.size + 1);
+        } else if (own_space != NULL && own_space->type == WEIR_JSON_STRING) {
+            space = own_space->text;
+        }
+        struct weir_text full =
+            weir_arena_format(compiler->arena, "%.*s.%.*s", WEIR_TEXT_ARG(space), WEIR_TEXT_ARG(name));
+        if (weir_name_table_find(&compiler->full_names, full) != WEIR_NO_NAME)
+            return weir_fail_at(
+                compiler->err, value,
+                "the Avro schema defines this type twice; the second time, write only its name");
+        if (weir_name_table_add(&compiler->full_names, full) == NAMED_TYPES_MAX)
+            return weir_fail_at(compiler->err, value, "an Avro schema may name at most %d types",
+                                NAMED_TYPES_MAX);
+    }
+    WEIR_JSON_EACH (child, value)
+        if (value->type == WEIR_JSON_ARRAY || gives_structure(child->key))
+            TRY(check_names(compiler, child, space));
+    return WEIR_OK;
 }
 
 static enum weir_status read_decimal(const struct weir_json *written, struct weir_avro_type *type,
@@ -149,9 +201,6 @@ static enum weir_status read_type(struct compiler *compiler, const struct weir_j
     *type = (struct weir_avro_type){.kind = avro_typeof(theirs), .theirs = theirs};
     *result = type;
     if (is_avro_named_type(theirs)) {
-        if (compiler->named_count == NAMED_TYPES_MAX)
-            return weir_fail_at(compiler->err, written, "an Avro schema may name at most %d types",
-                                NAMED_TYPES_MAX);
         compiler->named = weir_arena_push(compiler->arena, compiler->named, compiler->named_count,
                                           sizeof(struct weir_avro_type *));
         compiler->named[compiler->named_count++] = type;
@@ -214,6 +263,11 @@ static enum weir_status pass_on_refusal(const struct weir_json *document, struct
 enum weir_status weir_avro_compile(const struct weir_json *document, struct weir_arena *arena,
                                    const struct weir_avro_schema **result, struct weir_error *err)
 {
+    struct compiler compiler = {.arena = arena, .err = err};
+    enum weir_status status = check_names(&compiler, document, WEIR_TEXT(""));
+    weir_name_table_free(&compiler.full_names);
+    TRY(status);
+
     struct weir_avro_schema *schema = weir_arena_array(arena, 1, sizeof *schema);
     struct weir_buffer text = {0};
     write_structure(&text, document);
@@ -223,7 +277,6 @@ enum weir_status weir_avro_compile(const struct weir_json *document, struct weir
         return pass_on_refusal(document, err);
     weir_arena_on_release(arena, release, schema);
 
-    struct compiler compiler = {.arena = arena, .err = err};
     TRY(read_type(&compiler, document, schema->theirs, &schema->top));
     for (size_t i = 0; i < compiler.named_count; i++)
         if (!is_finite(compiler.named[i], 0, &(size_t){0}))

@@ -8,7 +8,7 @@ struct weir_avro_schema;
 
 /* The result lives in `arena` and points into `document`. WEIR_CONFIG, with a place, if it is no schema. */
 enum weir_status weir_avro_compile(const struct weir_json *document, struct weir_arena *arena,
-                                   const struct weir_avro_schema **schema, struct weir_error *err);
+                                   const struct weir_avro_schema **result, struct weir_error *err);
 
 /* Each adds one value to the buffer. WEIR_INVALID names the field and the cause. */
 

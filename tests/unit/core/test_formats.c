@@ -291,6 +291,8 @@ static void bad_options_are_refused(void **state)
         {"{'format':'msgpack','schemaId':1}", "\"schemaId\" needs"},
         {AVRO("{'type':'object'}"), "not an Avro schema"},
         {AVRO("7"), "not an Avro schema"},
+        {AVRO("[" ENUM "," ENUM "]"), "defines this type twice"},
+        {AVRO(RECORD("R", FIELD("a-b", "'int'"))), "only letters, digits and underscores"},
         {AVRO("[]"), "at least one branch"},
         {AVRO("[['int']]"), "cannot hold a union"},
         {AVRO(DECIMAL(2, 3)), "\"scale\""},
