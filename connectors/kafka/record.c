@@ -124,7 +124,7 @@ struct weir_kafka_refusal weir_kafka_record_make(const struct weir_kafka_config 
         drop_copied(&delivery->record->message, arena, &message);
     if (weir_format_encode(&config->format, &message, arena, &err) != WEIR_OK)
         return refusal_of("invalid", "cannot encode it", &err, arena);
-    (void)link;
+    weir_cloud_events_apply(&config->cloud_events, link, delivery, "ce_", arena, &message);
 
     record->value = message.payload.size ? message.payload : WEIR_TEXT(""); /* NULL would delete the key */
     record->bytes = record->key.size + record->value.size;

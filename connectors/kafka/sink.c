@@ -106,7 +106,8 @@ static enum weir_status prepare(struct sink *sink, struct weir_kafka_topic *topi
 {
     if (topic->refusal.reason != NULL && sink->now_ms - topic->examined_ms < REFUSAL_LASTS_MS)
         return weir_kafka_refusal_check(sink->config, topic->name, topic->refusal, err);
-    if (topic->refusal.reason == NULL && (topic->is_marked || topic->is_unreadable))
+    topic->refusal.reason = NULL;
+    if (topic->partition_count > 0 && (topic->is_marked || topic->is_unreadable))
         return WEIR_OK;
     topic->is_marked = false;
     TRY(examine(sink, topic, err));

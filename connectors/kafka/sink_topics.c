@@ -84,35 +84,66 @@ struct weir_text weir_kafka_topics_pack(const struct weir_kafka_topics *topics, 
     return weir_buffer_text(out);
 }
 
+static void release_handle(struct weir_kafka_topic *topic)
+{
+    if (topic->handle != NULL)
+        rd_kafka_topic_destroy(topic->handle);
+    topic->handle = NULL;
+}
+
+static void free_topic(struct weir_kafka_topic *topic)
+{
+    release_handle(topic);
+    free(topic->name);
+    free(topic->marks);
+    free(topic);
+}
+
+static bool is_idle(const struct weir_kafka_topic *topic, uint64_t passed, int64_t since_ms)
+{
+    return topic->sent_end <= passed && topic->used_ms < since_ms;
+}
+
+static void drop_idle(struct weir_kafka_topics *topics, uint64_t passed, int64_t since_ms)
+{
+    struct weir_name_table kept = {0};
+    for (uint32_t i = 0; i < topics->names.count; i++) {
+        struct weir_kafka_topic *topic = topics->items[i];
+        if (is_idle(topic, passed, since_ms))
+            free_topic(topic);
+        else
+            topics->items[weir_name_table_add(&kept, weir_text_of(topic->name))] = topic;
+    }
+    weir_name_table_free(&topics->names);
+    topics->names = kept;
+}
+
 void weir_kafka_topics_pass(struct weir_kafka_topics *topics, uint64_t count, int64_t now_ms)
 {
-    int64_t idle_ms = count_marked(topics) > FEW_TOPICS ? IDLE_AMONG_MANY_MS : IDLE_AMONG_FEW_MS;
+    int64_t since_ms = now_ms - (topics->names.count > FEW_TOPICS ? IDLE_AMONG_MANY_MS : IDLE_AMONG_FEW_MS);
+    bool any_idle = false;
     for (uint32_t i = 0; i < topics->names.count; i++) {
         struct weir_kafka_topic *topic = topics->items[i];
         for (size_t j = 0; j < topic->mark_count; j++)
             topic->marks[j].passed = topic->marks[j].settled;
-        bool is_stale = topic->is_shared && now_ms - topic->examined_ms > SHARED_MARKS_LAST_MS;
-        if (topic->sent_end <= count && (is_stale || now_ms - topic->used_ms > idle_ms))
-            topic->is_marked = false;
+        if (topic->is_shared && topic->sent_end <= count && now_ms - topic->examined_ms > SHARED_MARKS_LAST_MS)
+            topic->is_marked = topic->is_shared = false;
+        any_idle |= is_idle(topic, count, since_ms);
     }
+    if (any_idle)
+        drop_idle(topics, count, since_ms);
 }
 
 void weir_kafka_topics_release_handles(struct weir_kafka_topics *topics)
 {
-    for (uint32_t i = 0; i < topics->names.count; i++) {
-        if (topics->items[i]->handle != NULL)
-            rd_kafka_topic_destroy(topics->items[i]->handle);
-        topics->items[i]->handle = NULL;
-    }
+    for (uint32_t i = 0; i < topics->names.count; i++)
+        release_handle(topics->items[i]);
 }
 
 void weir_kafka_topics_free(struct weir_kafka_topics *topics)
 {
-    for (uint32_t i = 0; i < topics->names.count; i++) {
-        free(topics->items[i]->name);
-        free(topics->items[i]->marks);
-        free(topics->items[i]);
-    }
+    for (uint32_t i = 0; i < topics->names.count; i++)
+        free_topic(topics->items[i]);
     free(topics->items);
     weir_name_table_free(&topics->names);
     *topics = (struct weir_kafka_topics){0};

@@ -36,7 +36,7 @@ struct weir_kafka_topics {
     size_t capacity;
 };
 
-/* Adds it if it is new. It stays in place until the topics are freed. */
+/* Adds it if it is new. It stays in place until it has been idle. */
 struct weir_kafka_topic *weir_kafka_topics_get(struct weir_kafka_topics *topics, struct weir_text name);
 struct weir_kafka_mark *weir_kafka_topic_mark(struct weir_kafka_topic *topic, int32_t partition);
 
