@@ -8,20 +8,15 @@ enum {
     RECORDS_MAX = 1000000,
     BYTES_MAX = 512 << 20,
     WAIT_MS = 50,
+    ANSWER_MS = 1900, /* the library's wait cannot be interrupted, so this bounds a stop */
     SILENCE_MS_MAX = 30000,
     RECORDS_PER_CHECK = 1024,
-};
-
-struct partition {
-    int64_t end; /* as the first answer gave it, so that other producers cannot keep the reading going */
-    bool is_done;
 };
 
 struct scan {
     struct weir_kafka_read_back *reader;
     struct weir_kafka_topic *topic;
-    bool collects; /* otherwise it only finds the ends */
-    struct partition *partitions;
+    bool *is_open; /* by partition */
     int32_t left;
 };
 
@@ -88,34 +83,36 @@ static bool is_spent(const struct weir_kafka_read_back *reader)
     return reader->records_read >= RECORDS_MAX || reader->bytes_read >= BYTES_MAX;
 }
 
-static void finish(struct scan *scan, int32_t partition, int64_t end)
+static bool forbids(rd_kafka_resp_err_t code)
 {
-    struct weir_kafka_mark *mark = weir_kafka_topic_mark(scan->topic, partition);
-    mark->settled = end;
-    /* An end before the mark is that of a new topic of the same name, or of one that was cut short. */
-    mark->passed = scan->topic->is_marked ? WEIR_MIN(mark->passed, end) : end;
-    scan->partitions[partition].is_done = true;
-    scan->left--;
+    return code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
+           code == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED;
+}
+
+static void give_up(struct weir_kafka_read_back *reader, struct weir_kafka_topic *topic)
+{
+    if (!reader->told_unreadable)
+        reader->link->notice(
+            reader->link,
+            "may not read %s, so a crash or an outage can repeat outputs, with the same weir-id",
+            topic->name);
+    reader->told_unreadable = topic->is_unreadable = true;
 }
 
 static void take(struct scan *scan, const rd_kafka_message_t *message)
 {
-    if (message->err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
-        message->err == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED)
-        scan->topic->is_unreadable = true;
+    if (forbids(message->err))
+        give_up(scan->reader, scan->topic);
     int32_t number = message->partition;
-    if (number < 0 || number >= scan->topic->partition_count || scan->partitions[number].is_done)
+    if (number < 0 || number >= scan->topic->partition_count || !scan->is_open[number])
         return;
-    if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF || (!message->err && !scan->collects)) {
-        finish(scan, number, message->offset);
-    } else if (!message->err) {
-        int64_t start, *end = &scan->partitions[number].end;
-        if (*end <= 0)
-            rd_kafka_get_watermark_offsets(scan->reader->client.handle, scan->topic->name, number, &start,
-                                           end);
+    if (!message->err)
         note(scan->reader, scan->topic, message);
-        if (*end > 0 && message->offset + 1 >= *end)
-            finish(scan, number, message->offset + 1);
+    /* Not waiting for the partition's end of the moment, which other producers may keep moving. */
+    if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF ||
+        (!message->err && message->offset + 1 >= scan->topic->marks[number].settled)) {
+        scan->is_open[number] = false;
+        scan->left--;
     }
 }
 
@@ -124,7 +121,7 @@ static enum weir_status take_all(struct scan *scan, rd_kafka_queue_t *queue, str
     struct weir_kafka_read_back *reader = scan->reader;
     int64_t heard_ms = weir_steady_ms();
     for (size_t turn = 0; scan->left > 0 && !scan->topic->is_unreadable; turn++) {
-        if (scan->collects && is_spent(reader))
+        if (is_spent(reader))
             return WEIR_END;
         rd_kafka_message_t *message = rd_kafka_consume_queue(queue, WAIT_MS);
         bool is_news = message != NULL && (!message->err || message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF);
@@ -146,25 +143,32 @@ static enum weir_status take_all(struct scan *scan, rd_kafka_queue_t *queue, str
     return WEIR_OK;
 }
 
+static bool has_unread(const struct weir_kafka_topic *topic, int32_t partition)
+{
+    return topic->marks[partition].passed < topic->marks[partition].settled;
+}
+
 /* WEIR_END if there is more than may be read. */
 static enum weir_status scan_topic(struct weir_kafka_read_back *reader, struct weir_kafka_topic *topic,
-                                   bool collects, struct weir_error *err)
+                                   struct weir_error *err)
 {
-    int32_t count = topic->partition_count;
-    struct scan scan = {reader, topic, collects, weir_allocate((size_t)count, sizeof *scan.partitions),
-                        count};
+    struct scan scan = {reader, topic, weir_allocate((size_t)topic->partition_count, sizeof(bool)), 0};
     rd_kafka_topic_t *handle = rd_kafka_topic_new(reader->client.handle, topic->name, NULL);
     WEIR_ASSERT(handle != NULL);
     rd_kafka_queue_t *queue = rd_kafka_queue_new(reader->client.handle);
-    for (int32_t i = 0; i < count; i++)
-        rd_kafka_consume_start_queue(
-            handle, i, collects ? weir_kafka_topic_mark(topic, i)->passed : RD_KAFKA_OFFSET_END, queue);
+    for (int32_t i = 0; i < topic->partition_count; i++) {
+        scan.is_open[i] = has_unread(topic, i);
+        scan.left += scan.is_open[i];
+        if (scan.is_open[i])
+            rd_kafka_consume_start_queue(handle, i, topic->marks[i].passed, queue);
+    }
     enum weir_status status = take_all(&scan, queue, err);
-    for (int32_t i = 0; i < count; i++)
-        rd_kafka_consume_stop(handle, i);
+    for (int32_t i = 0; i < topic->partition_count; i++)
+        if (has_unread(topic, i))
+            rd_kafka_consume_stop(handle, i);
     rd_kafka_queue_destroy(queue);
     rd_kafka_topic_destroy(handle);
-    free(scan.partitions);
+    free(scan.is_open);
     return status;
 }
 
@@ -176,7 +180,6 @@ static enum weir_status call(struct weir_kafka_read_back *reader, struct weir_er
         {"isolation.level", "read_uncommitted"}, /* another's open transaction must not hide our records */
         {"fetch.wait.max.ms", "10"},
         {"fetch.error.backoff.ms", "50"},
-        {"queued.min.messages", "1000000"}, /* a full queue pauses for a second */
         {"queued.max.messages.kbytes", "16384"},
     };
     rd_kafka_conf_t *settings = weir_kafka_client_settings(reader->config, RD_KAFKA_CONSUMER);
@@ -186,29 +189,56 @@ static enum weir_status call(struct weir_kafka_read_back *reader, struct weir_er
                                   reader, err);
 }
 
-enum weir_status weir_kafka_read_back(struct weir_kafka_read_back *reader, struct weir_kafka_topic *topic,
-                                      struct weir_error *err)
+static enum weir_status find_ends(struct weir_kafka_read_back *reader, rd_kafka_t *producer,
+                                  struct weir_kafka_topic *topic, struct weir_error *err)
 {
-    const struct weir_link *link = reader->link;
+    rd_kafka_topic_partition_list_t *ends = rd_kafka_topic_partition_list_new(topic->partition_count);
+    for (int32_t i = 0; i < topic->partition_count; i++)
+        rd_kafka_topic_partition_list_add(ends, topic->name, i)->offset = RD_KAFKA_OFFSET_END;
+    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(producer, ends, ANSWER_MS);
+    for (int32_t i = 0; i < ends->cnt && !code; i++) {
+        int64_t end = ends->elems[i].offset;
+        code = ends->elems[i].err || end >= 0 ? ends->elems[i].err : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+    }
+    for (int32_t i = 0; i < ends->cnt && !code; i++) {
+        struct weir_kafka_mark *mark = weir_kafka_topic_mark(topic, ends->elems[i].partition);
+        mark->settled = ends->elems[i].offset;
+        if (!topic->is_marked)
+            mark->passed = mark->settled;
+        else if (mark->passed > mark->settled)
+            mark->passed = 0; /* it is a new topic of the same name, or was cut short */
+    }
+    rd_kafka_topic_partition_list_destroy(ends);
+    if (forbids(code))
+        give_up(reader, topic);
+    else if (code)
+        return weir_fail(err, WEIR_UNAVAILABLE, "%s does not tell where %s ends: %s", reader->config->cluster,
+                         topic->name, rd_kafka_err2str(code));
+    return WEIR_OK;
+}
+
+enum weir_status weir_kafka_read_back(struct weir_kafka_read_back *reader, rd_kafka_t *producer,
+                                      struct weir_kafka_topic *topic, struct weir_error *err)
+{
+    TRY(find_ends(reader, producer, topic, err));
+    bool any_unread = false;
+    for (int32_t i = 0; i < topic->partition_count && !topic->is_unreadable; i++)
+        any_unread |= has_unread(topic, i);
+    if (!any_unread)
+        return WEIR_OK;
     if (reader->client.handle == NULL)
         TRY(call(reader, err));
     /* Without this, the library can take a second to look for the partitions' leaders. */
     const struct rd_kafka_metadata *metadata;
     TRY(weir_kafka_client_describe(&reader->client, topic->name, &metadata, err));
     rd_kafka_metadata_destroy(metadata);
-    enum weir_status status = scan_topic(reader, topic, topic->is_marked, err);
-    if (status == WEIR_END) {
-        link->notice(link, "%s has grown too much to be read back in full, so some outputs may be repeated",
-                     topic->name);
-        status = scan_topic(reader, topic, false, err);
-    }
-    if (topic->is_unreadable && !reader->told_unreadable)
-        link->notice(link,
-                     "may not read %s, so a crash or an outage can repeat outputs, with the same weir-id",
-                     topic->name);
-    reader->told_unreadable |= topic->is_unreadable;
-    reader->used_ms = weir_steady_ms();
-    return status;
+    enum weir_status status = scan_topic(reader, topic, err);
+    if (status != WEIR_END)
+        return status;
+    reader->link->notice(reader->link,
+                         "%s has grown too much to be read back in full, so some outputs may be repeated",
+                         topic->name);
+    return WEIR_OK;
 }
 
 void weir_kafka_read_back_forget(struct weir_kafka_read_back *reader)

@@ -11,7 +11,6 @@ struct weir_kafka_read_back {
     const struct weir_kafka_config *config;
     const struct weir_link *link;
     struct weir_kafka_client client; /* open while it is in use */
-    int64_t used_ms;
     bool told_unreadable;
 
     /* Copies are counted, since an input that is read again gives the same ids, and is to be sent again. */
@@ -22,10 +21,10 @@ struct weir_kafka_read_back {
     uint64_t records_read, bytes_read;
 };
 
-/* Moves the topic's `settled` marks to its ends. If it is marked, notes the ids on the way there. If it may
- * not be read, it becomes unreadable. */
-enum weir_status weir_kafka_read_back(struct weir_kafka_read_back *reader, struct weir_kafka_topic *topic,
-                                      struct weir_error *err);
+/* Moves the topic's `settled` marks to its ends. If it is marked, notes the ids from the `passed` ones on. If
+ * it may not be read, it becomes unreadable. */
+enum weir_status weir_kafka_read_back(struct weir_kafka_read_back *reader, rd_kafka_t *producer,
+                                      struct weir_kafka_topic *topic, struct weir_error *err);
 
 /* Whether the output was found. Each copy answers once; `every_copy` uses them all up. */
 bool weir_kafka_read_back_claim(struct weir_kafka_read_back *reader, const struct weir_kafka_topic *topic,

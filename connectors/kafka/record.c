@@ -15,8 +15,23 @@ static const struct weir_json *parse(struct weir_text text, struct weir_arena *a
     return json;
 }
 
+/* Spares the commonest output a parse. Empty for any other. */
+static struct weir_text leading_asset(struct weir_text payload)
+{
+    const struct weir_text start = WEIR_TEXT("{\"kind\":\"total\",\"assetId\":\"");
+    if (!weir_text_starts(payload, start))
+        return (struct weir_text){0};
+    struct weir_text rest = weir_text_after(payload, start.size);
+    const char *end = memchr(rest.data, '"', rest.size);
+    rest.size = end ? (size_t)(end - rest.data) : 0;
+    return memchr(rest.data, '\\', rest.size) ? (struct weir_text){0} : rest;
+}
+
 static struct weir_text usual_key(const struct weir_delivery *delivery, struct weir_arena *arena)
 {
+    struct weir_text leading = leading_asset(delivery->message->payload);
+    if (leading.size > 0)
+        return leading;
     const struct weir_json *payload = parse(delivery->message->payload, arena);
     struct weir_text asset = weir_json_string(weir_json_get(payload, "assetId"));
     if (asset.size > 0 && weir_json_get(payload, "total") != NULL)

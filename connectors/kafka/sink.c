@@ -7,7 +7,6 @@
 
 enum {
     REFUSAL_LASTS_MS = 30000,
-    READER_IDLE_MS = 10000,
     CREATION_TRIES = 5,
     CREATION_WAIT_MS = 200,
 };
@@ -72,7 +71,7 @@ static enum weir_status examine(struct sink *sink, struct weir_kafka_topic *topi
     if (code)
         return weir_fail(err, WEIR_UNAVAILABLE, "%s takes nothing for %s: %s", sink->config->cluster,
                          topic->name, rd_kafka_err2str(code));
-    TRY(weir_kafka_read_back(&sink->reader, topic, err));
+    TRY(weir_kafka_read_back(&sink->reader, sink->producer.client.handle, topic, err));
     topic->is_marked = !topic->is_unreadable;
     return WEIR_OK;
 }
@@ -96,6 +95,7 @@ static enum weir_status sink_connect(void *self, struct weir_text state, struct 
         if (status != WEIR_OK && topic->refusal.reason == NULL)
             return status;
     }
+    weir_kafka_read_back_hang_up(&sink->reader);
     sink->overlap_end = sink->reader.unclaimed > 0 ? UINT64_MAX : 0;
     if (weir_text_equal(weir_kafka_topics_pack(&sink->topics, true, &sink->state), state))
         return WEIR_OK;
@@ -172,13 +172,11 @@ static enum weir_status sink_settle(void *self, int timeout_ms, struct weir_prog
     struct weir_kafka_producer *producer = &sink->producer;
     enum weir_status status = weir_kafka_producer_poll(producer, timeout_ms, err);
     sink->now_ms = weir_steady_ms();
-    if (sink->reader.client.handle != NULL && sink->now_ms - sink->reader.used_ms > READER_IDLE_MS)
-        weir_kafka_read_back_hang_up(&sink->reader);
     if (timeout_ms > 0)
         end_overlap(sink, producer->sent); /* there is no more to send, so what is unclaimed is not ours */
     bool is_waiting = producer->settled < sink->overlap_end;
     if (!is_waiting && !producer->ends_refused)
-        weir_kafka_topics_pass(&sink->topics, producer->settled, sink->now_ms);
+        weir_kafka_topics_pass(&sink->topics, producer->settled, timeout_ms > 0, sink->now_ms);
     sink->is_at_rest = !is_waiting && !producer->ends_refused && producer->settled == producer->sent;
     *progress = (struct weir_progress){is_waiting ? 0 : producer->settled,
                                        weir_kafka_topics_pack(&sink->topics, is_waiting, &sink->state)};

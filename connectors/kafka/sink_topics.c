@@ -118,7 +118,8 @@ static void drop_idle(struct weir_kafka_topics *topics, uint64_t passed, int64_t
     topics->names = kept;
 }
 
-void weir_kafka_topics_pass(struct weir_kafka_topics *topics, uint64_t count, int64_t now_ms)
+void weir_kafka_topics_pass(struct weir_kafka_topics *topics, uint64_t count, bool is_caught_up,
+                            int64_t now_ms)
 {
     int64_t since_ms = now_ms - (topics->names.count > FEW_TOPICS ? IDLE_AMONG_MANY_MS : IDLE_AMONG_FEW_MS);
     bool any_idle = false;
@@ -126,11 +127,12 @@ void weir_kafka_topics_pass(struct weir_kafka_topics *topics, uint64_t count, in
         struct weir_kafka_topic *topic = topics->items[i];
         for (size_t j = 0; j < topic->mark_count; j++)
             topic->marks[j].passed = topic->marks[j].settled;
-        if (topic->is_shared && topic->sent_end <= count && now_ms - topic->examined_ms > SHARED_MARKS_LAST_MS)
+        if (topic->is_shared && topic->sent_end <= count &&
+            now_ms - topic->examined_ms > SHARED_MARKS_LAST_MS)
             topic->is_marked = topic->is_shared = false;
         any_idle |= is_idle(topic, count, since_ms);
     }
-    if (any_idle)
+    if (any_idle && is_caught_up)
         drop_idle(topics, count, since_ms);
 }
 

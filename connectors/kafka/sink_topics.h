@@ -47,9 +47,11 @@ enum weir_status weir_kafka_topics_load(struct weir_kafka_topics *topics, struct
 struct weir_text weir_kafka_topics_pack(const struct weir_kafka_topics *topics, bool passed,
                                         struct weir_buffer *out);
 
-/* The cursor has passed everything that is settled, which is `count` outputs. Idle topics leave the state, to
- * keep it small, and so do shared ones now and then, to keep the stretch to read back short. */
-void weir_kafka_topics_pass(struct weir_kafka_topics *topics, uint64_t count, int64_t now_ms);
+/* The cursor has passed everything that is settled, which is `count` outputs. Shared topics leave the state
+ * now and then, to keep the stretch to read back short. Idle ones leave to keep it small, but not during a
+ * backlog, which marking them again would slow. */
+void weir_kafka_topics_pass(struct weir_kafka_topics *topics, uint64_t count, bool is_caught_up,
+                            int64_t now_ms);
 
 /* Comes before their producer closes. */
 void weir_kafka_topics_release_handles(struct weir_kafka_topics *topics);

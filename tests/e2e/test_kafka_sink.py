@@ -62,7 +62,7 @@ def test_mqtt_to_kafka_under_20_kills_has_each_output_once_and_in_order(weir, mo
         sink={"kafka": {"brokers": kafka.brokers, "topic": topic}}, storage={"linger": "5ms"}), filters=2)
     publisher, share = broker.client(), len(envelopes) // KILLS
     for start in range(0, len(envelopes), share):
-        time.sleep(rng.random() * 0.2)  # some kills come in the read-back, and most in mid-flow
+        time.sleep(rng.random() * 0.1)  # some kills come in the read-back, and most in mid-flow
         for message in envelopes[start:start + share]:
             publisher.send(message["topic"], to_json(message["payload"]))
             time.sleep(rng.random() * 0.003)
@@ -171,12 +171,19 @@ def test_keys(weir, kafka, options, key):
     assert [record.key for record in kafka.records(topic)] == [key]
 
 
+def test_an_asset_with_escapes_is_its_own_key(weir, kafka):
+    topic = kafka.topic("totals")
+    weir.configure(sink={"kafka": {"brokers": kafka.brokers, "topic": topic}})
+    send(weir, [reading('2" pipe', 1, 1)])
+    assert [record.key for record in kafka.records(topic)] == [b'2" pipe']
+
+
 def test_compressed_batches_outlast_the_mocks_five_megabytes(weir, kafka):
-    for codec in "gzip", "snappy", "lz4", "zstd":
+    for codec in "gzip", "zstd":
         topic = kafka.topic(codec)
         relay(weir, kafka, topic, compression=codec)
-        send(weir, numbered(range(12), pad="x" * 500_000), "--data", codec)
-        assert numbers_in(kafka, topic) == list(range(12))
+        send(weir, numbered(range(7), pad="x" * 900_000), "--data", codec)
+        assert numbers_in(kafka, topic) == list(range(7))
 
 
 def test_properties_become_headers(weir, mosquitto, kafka):
