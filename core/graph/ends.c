@@ -16,6 +16,7 @@ struct intake_options {
 static const struct weir_option intake_options[] = {
     {"topics", WEIR_OPTION_LIST, offsetof(struct intake_options, topics), .help = "Filters to take."},
     {"topic", WEIR_OPTION_TEXT, offsetof(struct intake_options, topic), .help = "One filter to take."},
+    {"queue", WEIR_OPTION_TEXT, offsetof(struct intake_options, topic), .help = "The same, for a queue."},
     {"hub", WEIR_OPTION_TEXT, offsetof(struct intake_options, topic), .help = "The same."},
     WEIR_FORMAT_OPTIONS(offsetof(struct intake_options, format), true),
     {0}};
