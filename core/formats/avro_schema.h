@@ -46,6 +46,10 @@ struct weir_avro_schema {
 /* For a call that can only fail for want of memory, since its input has been checked. */
 #define WEIR_AVRO_MUST(call) WEIR_ASSERT((call) == 0)
 
+/* Checks the document's names, and then writes the part of it that Avro C reads. */
+enum weir_status weir_avro_prepare(const struct weir_json *document, struct weir_arena *arena,
+                                   struct weir_buffer *text, struct weir_error *err);
+
 /* What the check of a value found. */
 struct weir_avro_extent {
     size_t bytes, keys;
