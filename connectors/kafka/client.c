@@ -15,7 +15,7 @@ enum {
     CONNECT_SLICE_MS = 100,
     ANSWER_SLICE_MS = 1500, /* the library's wait cannot be interrupted, so this bounds a stop */
     RECONNECT_MS = 500,
-    CLOSE_MS = 1500,
+    CLOSE_MS = 800,
     CLOSE_SLICE_MS = 5,
     QUOTABLE_BYTES_MAX = 3, /* a value this short, such as a count, is in any text by chance */
     PEM_BYTES_MAX = 1 << 20,

@@ -56,6 +56,9 @@ static const struct row accepted[] = {
      "{hub: h, connectionString: 'endpoint=sb://localhost:5672; sharedaccesskeyname=a; sharedaccesskey=b; "
      "UseDevelopmentEmulator=True;'}",
      "bootstrap.servers=localhost:9092 security.protocol=sasl_plaintext"},
+    {&hub_sink, "{namespace: plant, hub: h, entra: {identityEndpoint: 'http://127.0.0.1:1'}}",
+     "bootstrap.servers=plant.servicebus.windows.net:9093 security.protocol=sasl_ssl "
+     "sasl.mechanism=OAUTHBEARER"},
     {&kafka_sink, "{brokers: plant.servicebus.windows.net, topic: t}",
      "bootstrap.servers=plant.servicebus.windows.net:9093 message.max.bytes=1000000"},
 };
