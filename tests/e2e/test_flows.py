@@ -74,11 +74,10 @@ def test_misfits_take_the_false_port_and_every_edge_gets_a_copy(weir):
     assert [output["topic"] for output in outputs] == ["alarms", "alarms", "rest", "rest"]
 
 
-def test_kafka_loads_only_where_it_is_replaced(weir):
+def test_kafka_needs_no_cluster_where_it_is_replaced(weir):
     weir.write("flow.yaml", {"flows": {"f": {
         "from": {"kafka": {"brokers": "127.0.0.1:1", "topics": ["in"], "group": "g"}},
         "to": {"kafka": {"brokers": "127.0.0.1:1", "topic": "out", "key": "${payload.a}"}}}}})
-    assert "weir cannot connect to Kafka yet" in weir.run("run", "flow.yaml", status=2).stderr
     assert [output["topic"] for output in weir.feed([envelope("in", 1)])] == ["out"]
 
 

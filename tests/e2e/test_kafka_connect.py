@@ -182,7 +182,8 @@ def test_an_azure_endpoint_with_sasl(weir, kafka, front):
     write_azure(weir, front, peer,
                 {"method": "Sasl", "saslSettings": {"saslType": "ScramSha256", "secretRef": "login"}},
                 compression="Gzip", kafkaAcks="One", partitionStrategy="Property",
-                partitionKeyProperty="site", batching={"enabled": False}, cloudEventAttributes="CreateOrRemap")
+                partitionKeyProperty="site", batching={"enabled": False},
+                cloudEventAttributes="CreateOrRemap")
     record, service = relay_azure(weir, kafka)
     assert (record.key, record.payload, record.headers["Key"]) == (b"north", b"7", "kiln")
     assert record.headers["ce_source"] == "aio://cloud"
