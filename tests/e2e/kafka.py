@@ -58,7 +58,7 @@ def to_bytes(payload):
 class Kafka:
     def __init__(self):
         self.suffix = f"-{uuid.uuid4().hex[:12]}" if REAL else ""
-        self.process = None if REAL else subprocess.Popen([BINARY.parent / "kafka_mock"], text=True, bufsize=1,
+        self.process = None if REAL else subprocess.Popen([BINARY.parent / "kafka_mock"], text=True,
                                                           stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.brokers = REAL or self.process.stdout.readline().strip()
         assert self.brokers, "the mock cluster did not start"
@@ -69,7 +69,7 @@ class Kafka:
 
     def command(self, *words):
         self.needs_mock()
-        print(*words, file=self.process.stdin)
+        print(*words, file=self.process.stdin, flush=True)
         answer = self.process.stdout.readline().strip()
         assert answer == "ok", answer
 

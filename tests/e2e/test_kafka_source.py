@@ -70,7 +70,7 @@ def test_kafka_to_kafka_totals_are_exact_under_kills(weir, kafka):
     assert len(logged(weir)) == len(envelopes)
     assert checkpoints_of(weir.inspect("checkpoints")) == model.checkpoints()
     assert sorted(row["reason"] for row in weir.inspect("rejects")) == sorted(model.rejects)
-    outputs = [from_json(payload) for payload in dict.fromkeys(record.payload for record in kafka.records(out))]
+    outputs = list(map(from_json, dict.fromkeys(record.payload for record in kafka.records(out))))
     assert any(output["kind"] == "totalReset" for output in outputs)
     for output in outputs:
         del output["emittedAtMs"]
@@ -82,7 +82,9 @@ def test_kafka_to_kafka_totals_are_exact_under_kills(weir, kafka):
     ({"kafka": {"brokers": "127.0.0.1:1", "topics": ["a", "b"]}}, "b", "no common order"),
     ({"mqtt": {"url": "mqtt://127.0.0.1:1", "topics": ["#"]}}, "a", "overlap")])
 def test_resets_need_the_readings_topic_in_kafka_and_their_own_in_mqtt(weir, origin, resets, words):
-    assert words in weir.run("check", weir.configure(source=origin, readings="a", resets=resets), status=2).stderr
+    config = weir.configure(source=origin, readings="a", resets=resets)
+
+    assert words in weir.run("check", config, status=2).stderr
 
 
 @pytest.mark.parametrize("keeps_state", [True, False])
@@ -189,7 +191,8 @@ def test_another_cluster_stops_the_start(weir, kafka, flag, payloads, expected, 
 def test_metadata_and_an_event_id_that_a_new_store_agrees_with(weir, other_weir, kafka):
     topic = kafka.topic("in")
     kafka.produce(topic, [{}, {}], key="kiln", partition=0, headers={"iothub-connection-device-id": "d1"})
-    query = ("SELECT GetMetadataPropertyValue(hub, 'EventHub') AS hub, GetMetadataPropertyValue(hub, 'EventId'), "
+    query = ("SELECT GetMetadataPropertyValue(hub, 'EventHub') AS hub, "
+             "GetMetadataPropertyValue(hub, 'EventId'), "
              "GetMetadataPropertyValue(hub, 'User') AS user FROM hub")
     for index, each in enumerate([weir, other_weir]):
         relay(each, kafka, topic, steps=[{"query": query}], group=kafka.name(f"g{index}"), keyHeaders=True)
@@ -199,15 +202,15 @@ def test_metadata_and_an_event_id_that_a_new_store_agrees_with(weir, other_weir,
     assert ours[0]["EventId"] == theirs[0]["EventId"] != ours[1]["EventId"] == theirs[1]["EventId"]
     ms = kafka.records(topic)[1].timestamp
     del ours[1]["hub"]["EventProcessedUtcTime"]
-    assert ours[1]["hub"] == {
-        "PartitionId": 0, "Offset": 1, "SequenceNumber": 1, "PartitionKey": "kiln", "IoTConnectionDeviceId": "d1",
-        "EventEnqueuedUtcTime": time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(ms // 1000)) + f".{ms % 1000:03}Z"}
+    enqueued = time.strftime(f"%Y-%m-%dT%H:%M:%S.{ms % 1000:03}Z", time.gmtime(ms // 1000))
+    assert ours[1]["hub"] == {"PartitionId": 0, "Offset": 1, "SequenceNumber": 1, "PartitionKey": "kiln",
+                              "IoTConnectionDeviceId": "d1", "EventEnqueuedUtcTime": enqueued}
     assert ours[1]["user"] == {"iothub-connection-device-id": "d1", "Key": "kiln", "Timestamp": str(ms)}
 
 
 def test_tombstones_and_headers_of_every_kind(weir, kafka):
     topic = kafka.topic("in")
-    # kcat takes no zero byte in a header; the unit tests have those.
+    # kcat takes no zero byte in a header; the unit test has those.
     amqp = {"s": b"\xa1\x02hi", "b": b"A", "n": b"\x54\xfe", "d": b"\x82" + struct.pack(">d", 1.1),
             "x-opt-sequence-number": b"\x55\x07"}
     kafka.produce(topic, [""], key=b"\xff", partition=0, headers={"bad": b"\xff", b"\xff": "name", "ok": "1"})

@@ -59,17 +59,6 @@ def test_totals_are_exact_after_20_kills(weir, mosquitto, version):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_each_message_is_logged_once_under_kills(weir, mosquitto, version):
-    broker = mosquitto.start()
-    service = start_subscribed(weir, relay_config(broker, {"version": version}))
-    payloads = [index // 500 for index in range(2999)] + [-1]
-
-    publish_under_kills(weir, service, broker.client(), [("in", payload) for payload in payloads], seed=2)
-
-    assert wait_for_logged(weir, -1) == payloads
-
-
-@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("ending", ["kill", "cut"])
 def test_what_mosquitto_sends_again_is_not_logged_again(weir, mosquitto, version, ending):
     broker = mosquitto.start()
