@@ -1,16 +1,7 @@
 /* A Service Bus connection string or url gives a host, port and address, or is refused with a message. TLS is
  * off only if it says so. */
-#include <strings.h>
-
 #include "connectors/service_bus/config.h"
 #include "tests/fuzz/fuzz.h"
-
-static bool mentions(const char *text, const char *part)
-{
-    while (*text != '\0' && strncasecmp(text, part, strlen(part)) != 0)
-        text++;
-    return *text != '\0';
-}
 
 static void check(const char *option, struct weir_bus_config config, const char *without_tls,
                   struct weir_arena *arena)
@@ -26,7 +17,7 @@ static void check(const char *option, struct weir_bus_config config, const char 
     }
     WEIR_ASSERT(config.host[0] != '\0' && config.port > 0 && config.address[0] != '\0');
     WEIR_ASSERT((config.username == NULL) == (config.password == NULL));
-    WEIR_ASSERT(config.tls || mentions(text, without_tls));
+    WEIR_ASSERT(config.tls || (text != NULL && strcasestr(text, without_tls) != NULL));
 }
 
 void fuzz(struct weir_text input, struct weir_arena *arena)
