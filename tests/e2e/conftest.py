@@ -6,6 +6,7 @@ from harness import Weir  # noqa: E402
 from kafka import Kafka  # noqa: E402
 from mosquitto import Mosquitto  # noqa: E402
 from mqtt_peers import ScriptedBroker  # noqa: E402
+from service_bus import ServiceBus  # noqa: E402
 
 
 @pytest.fixture
@@ -46,3 +47,11 @@ def kafka():
     cluster = Kafka()
     yield cluster
     cluster.close()
+
+
+@pytest.fixture
+def bus():
+    """A scripted Service Bus with the queue `readings`."""
+    peer = ServiceBus()
+    yield peer
+    peer.close()

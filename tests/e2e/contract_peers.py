@@ -1,5 +1,6 @@
 """One adapter for each connector, for test_contract.py. Add a new one to SOURCES or SINKS."""
 import base64
+import itertools
 import os
 import select
 import socket
@@ -7,6 +8,7 @@ import threading
 from contextlib import suppress
 
 from harness import envelope, free_port, from_json, from_lines, to_lines
+from service_bus import DATA, body, encode, message
 
 
 class Gate:
@@ -138,6 +140,21 @@ class Kafka(Peer):
         return [from_json(record.payload) for record in self.cluster.records(self.topic)]
 
 
+class ServiceBus(Gated):
+    def __init__(self, request):
+        self.bus = request.getfixturevalue("bus")
+        self.gate = Gate(self.bus.port)
+        self.numbers = itertools.count(1)
+
+    def source(self):
+        text = self.bus.connection_string().replace(f":{self.bus.port}/", f":{self.gate.port}/")
+        return {"serviceBus": self.bus.options(connectionString=text)}
+
+    def send(self, payloads):
+        bodies = (encode(DATA, each) if isinstance(each, bytes) else body(each) for each in payloads)
+        self.bus.send(*(message(next(self.numbers), each) for each in bodies))
+
+
 class File(Peer):
     """Down, its folder is missing. Stalled before it has begun, it is a pipe that nobody reads."""
 
@@ -190,5 +207,5 @@ class File(Peer):
             os.close(self.pipe)
 
 
-SOURCES = [Mqtt5, Mqtt311, File, Kafka]
+SOURCES = [Mqtt5, Mqtt311, File, Kafka, ServiceBus]
 SINKS = [Mqtt5, File, Kafka]

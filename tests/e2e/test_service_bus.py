@@ -14,16 +14,9 @@ from proton import Array, Data, UNDESCRIBED, byte, char, decimal64, float32, sym
 from harness import ROOT, free_port, wait_for
 from mosquitto import logged
 from service_bus import (APPLICATION, CLOSE, DATA, DETACH, ENQUEUED_MS, KEY, KEY_NAME, PROPERTIES, SEQUENCE,
-                         VALUE, ServiceBus, body, encode, message, relay_config)
+                         VALUE, body, encode, message, relay_config)
 
 ENQUEUED = "2026-03-04T09:15:00.120Z"
-
-
-@pytest.fixture
-def bus():
-    peer = ServiceBus()
-    yield peer
-    peer.close()
 
 
 def start(weir, options, steps=(), **storage):
