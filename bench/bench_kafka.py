@@ -50,11 +50,12 @@ def make_backlog(folder: Path, brokers: str, count: int) -> Path:
     inspect = [WEIR, "inspect", "sinks", "--json", "--data", str(folder / "data")]
     with Process(folder, "fill", [WEIR, "run", config, "--data", "data"]) as weir:
         wait_for(lambda: "running" in weir.stderr.read_text(), weir, "start")
-        wait_for(lambda: json.loads(subprocess.check_output(inspect))["pending"] == count, weir, "read")
+        wait_for(lambda: int(json.loads(subprocess.check_output(inspect))["pending"]) == count, weir, "read")
         weir.child.terminate()
         weir.child.wait()
+    outputs = subprocess.check_output([WEIR, "replay", "--data", folder / "data"], text=True)
     with open(folder / "records", "w") as records:
-        for line in subprocess.check_output([WEIR, "replay", "--data", folder / "data"], text=True).splitlines():
+        for line in outputs.splitlines():
             output = json.loads(line)["payload"]
             print(output["assetId"], json.dumps(output, separators=(",", ":")), sep="\t", file=records)
     return config

@@ -33,8 +33,8 @@ static enum weir_status sink_open(const void *config, const struct weir_sink_lin
 {
     (void)err;
     struct sink *sink = weir_allocate(1, sizeof *sink);
-    *sink = (struct sink){config, link, .producer = {config, link, &sink->topics},
-                          .reader = {config, &link->base}};
+    *sink = (struct sink){config, link, .producer = {.config = config, .link = link, .topics = &sink->topics},
+                          .reader = {.config = config, .link = &link->base}};
     *self = sink;
     return WEIR_OK;
 }

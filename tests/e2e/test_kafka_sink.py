@@ -44,11 +44,11 @@ def reasons(weir):
     return [row["reason"] for row in weir.inspect("rejects")]
 
 
-def crash_before_the_report(weir, kafka, topic, envelopes, *args):
+def crash_before_the_report(weir, kafka, topic, envelopes):
     """The broker stores one batch, and weir is killed before it hears so."""
     before = len(kafka.records(topic))
     kafka.push_errors(PRODUCE, 0, delay_ms=60000)
-    service = weir.start("run", "flow.yaml", "--input", weir.write("batch.jsonl", envelopes), *args, ready=None)
+    service = weir.start("run", "flow.yaml", "--input", weir.write("batch.jsonl", envelopes), ready=None)
     kafka.wait_for(topic, before + 1)
     service.kill()
     assert sink_row(weir)["pending"] > 0
@@ -153,7 +153,8 @@ def test_an_outage_is_shown_and_keeps_the_order(weir, kafka):
 def test_keys_go_where_a_java_client_puts_them(weir, kafka):
     kafka.needs_mock()
     # What Kafka's Utils.murmur2 gives.
-    hashes = {"21": -973932308, "foobar": -790332482, "a-little-bit-long-string": -985981536, "abc": 479470107}
+    hashes = {"21": -973932308, "foobar": -790332482, "a-little-bit-long-string": -985981536,
+              "abc": 479470107}
     topic = kafka.topic("totals", 7)
     weir.configure(sink={"kafka": {"brokers": kafka.brokers, "topic": topic}})
     send(weir, [reading(asset, 1, 1) for asset in hashes])
@@ -188,12 +189,14 @@ def test_compressed_batches_outlast_the_mocks_five_megabytes(weir, kafka):
 
 def test_properties_become_headers(weir, mosquitto, kafka):
     broker, topic, bare = mosquitto.start(), kafka.topic("out"), kafka.topic("bare")
-    start_subscribed(weir, {"flows": {"relay": {"from": [{"mqtt": {"url": broker.url, "topics": ["in"]}}], "to": [
+    source = {"mqtt": {"url": broker.url, "topics": ["in"]}}
+    start_subscribed(weir, {"flows": {"relay": {"from": [source], "to": [
         {"kafka": {"brokers": kafka.brokers, "topic": topic}},
         {"name": "bare", "kafka": {"brokers": kafka.brokers, "topic": bare, "copyProperties": False,
                                    "cloudEvents": "create"}}]}}})
     broker.publish("in", [""], UserProperty=[("line", "7"), ("weir-id", "old")], ContentType="text/plain",
-                   ResponseTopic="back", CorrelationData=b"c1", PayloadFormatIndicator=1, MessageExpiryInterval=500)
+                   ResponseTopic="back", CorrelationData=b"c1", PayloadFormatIndicator=1,
+                   MessageExpiryInterval=500)
 
     [record], [event] = kafka.wait_for(topic, 1), kafka.wait_for(bare, 1)
     assert record.payload == b""
