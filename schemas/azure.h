@@ -164,4 +164,9 @@ enum weir_status weir_azure_set_certificate(struct weir_loader *loader, const st
 enum weir_status weir_azure_mqtt(struct weir_loader *loader, const struct weir_json *settings,
                                  struct weir_azure_connection *connection);
 
+/* The endpoint "default" where no document replaces it, and in words the file that it lacks here, or NULL. */
+const struct weir_azure_resource *weir_azure_default(struct weir_loader *loader,
+                                                     const struct weir_json *reference);
+const char *weir_azure_default_lacks(struct weir_loader *loader);
+
 #endif

@@ -45,12 +45,12 @@ static enum weir_status refuse_reference(struct weir_loader *loader, const struc
 {
     static const char how[] = "name its file on the command line too, or the folder that holds both";
     if (weir_text_is(reference->text, "default"))
-        return weir_fail_at(
-            loader->err, reference,
-            "the endpoint \"default\" is Azure's own broker; to use yours, write default.yaml "
-            "as {endpointType: Mqtt, mqttSettings: {host: \"HOST:PORT\", authentication: "
-            "{method: Anonymous}}}, and %s",
-            how);
+        return weir_fail_at(loader->err, reference,
+                            "the endpoint \"default\" is Azure's own broker, which needs %s; to use yours, "
+                            "write default.yaml "
+                            "as {endpointType: Mqtt, mqttSettings: {host: \"HOST:PORT\", authentication: "
+                            "{method: Anonymous}}}, and %s",
+                            weir_azure_default_lacks(loader), how);
     struct weir_nearest nearest = {.typed = reference->text};
     for (size_t i = 0; i < loader->endpoints.count; i++)
         if (weir_text_is_printable(loader->endpoints.entries[i].name))
@@ -85,6 +85,9 @@ enum weir_status weir_azure_set_connector(struct weir_loader *loader, struct wei
     if (weir_draft_is_replaced(loader, node->role))
         return WEIR_OK;
     const struct weir_azure_resource *endpoint = weir_names_find(&loader->endpoints, reference->text);
+    if (endpoint == NULL && weir_text_is(reference->text, "default") &&
+        weir_azure_default_lacks(loader) == NULL)
+        endpoint = weir_azure_default(loader, reference);
     if (endpoint == NULL && loader->request->exporting) {
         struct weir_text name = weir_text_is_printable(reference->text) ? reference->text : node->name->text;
         node->endpoint = weir_arena_copy(loader->arena, name).data;

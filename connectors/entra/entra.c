@@ -134,7 +134,7 @@ static enum weir_status keep(struct weir_entra *entra, const struct weir_http_re
     free(entra->token);
     entra->token = weir_duplicate(token);
     entra->end_ms = asked_ms + lifetime_ms;
-    entra->renew_ms = entra->end_ms - lifetime_ms / 4;
+    entra->renew_ms = entra->end_ms - lifetime_ms / 2;
     entra->warned = false;
     return WEIR_OK;
 }

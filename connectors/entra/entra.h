@@ -34,7 +34,7 @@ struct weir_entra_token {
     int64_t lifetime_ms; /* that it has left */
 };
 
-/* Asks for a new one only when the last is near its end, and returns soon after a stop. Every failure is
+/* Asks for a new one only when the last is half spent, and returns soon after a stop. Every failure is
  * WEIR_UNAVAILABLE, with a cause that holds no secret. */
 enum weir_status weir_entra_get(struct weir_entra *entra, struct weir_entra_token *token,
                                 struct weir_error *err);

@@ -1,12 +1,14 @@
 #include "connectors/mqtt/client.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "connectors/mqtt/lookup.h"
 
@@ -17,6 +19,11 @@ enum {
 
 static const char *refusal_words(const struct weir_mqtt_config *config, int reason)
 {
+    bool denied = reason == MQTT_RC_NOT_AUTHORIZED || reason == MQTT_RC_BAD_USERNAME_OR_PASSWORD;
+    if (denied && config->entra != NULL)
+        return "it does not accept the Entra token; check the scope and the identity's roles";
+    if (denied && config->service_account_token != NULL)
+        return "it does not accept the service account token; check its audience and expiry";
     switch (reason) {
     case CONNACK_REFUSED_PROTOCOL_VERSION:
     case MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION:
@@ -107,6 +114,7 @@ static void on_connect(struct mosquitto *mosquitto, void *owner, int reason, int
     client->connection.answered = true;
     client->connection.accepted = reason == 0;
     client->connection.reason = reason;
+    weir_mqtt_sign_in_answered(&client->sign_in, reason);
 }
 
 /* Codes below 128 are the library's own, which the failing call returns too. */
@@ -183,11 +191,13 @@ static void start_library(void)
 }
 
 /* The library's only call that takes CONNECT properties blocks. Given no host, it keeps them and returns. */
-static void ask_for_session(const struct weir_mqtt_client *client)
+static void set_connect_properties(const struct weir_mqtt_client *client)
 {
     mosquitto_property *properties = NULL;
-    mosquitto_property_add_int32(&properties, MQTT_PROP_SESSION_EXPIRY_INTERVAL,
-                                 client->config->session_expiry_s);
+    weir_mqtt_sign_in_add(&client->sign_in, client->config, &properties);
+    if (client->persistent)
+        mosquitto_property_add_int32(&properties, MQTT_PROP_SESSION_EXPIRY_INTERVAL,
+                                     client->config->session_expiry_s);
     mosquitto_connect_bind_v5(client->mosquitto, NULL, 0, 0, NULL, properties);
     mosquitto_property_free_all(&properties);
 }
@@ -211,8 +221,8 @@ static enum weir_status create(struct weir_mqtt_client *client, struct weir_erro
     mosquitto_connect_v5_callback_set(mosquitto, on_connect);
     mosquitto_disconnect_callback_set(mosquitto, on_disconnect);
     client->set_callbacks(mosquitto);
-    if (client->persistent && config->version == WEIR_MQTT_5)
-        ask_for_session(client);
+    if (config->version == WEIR_MQTT_5)
+        set_connect_properties(client);
     if (config->tls) {
         TRY(weir_mqtt_tls_open(&client->tls, config, err));
         mosquitto_int_option(mosquitto, MOSQ_OPT_SSL_CTX_WITH_DEFAULTS, 0);
@@ -303,7 +313,7 @@ static enum weir_status greet(struct weir_mqtt_client *client, struct weir_error
     return WEIR_OK;
 }
 
-enum weir_status weir_mqtt_connect(struct weir_mqtt_client *client, struct weir_error *err)
+static enum weir_status try_addresses(struct weir_mqtt_client *client, struct weir_error *err)
 {
     struct weir_addresses addresses;
     if (weir_lookup(client->config->host, client->link->stop_fd, &addresses, err) != WEIR_OK)
@@ -319,6 +329,15 @@ enum weir_status weir_mqtt_connect(struct weir_mqtt_client *client, struct weir_
     }
 }
 
+enum weir_status weir_mqtt_connect(struct weir_mqtt_client *client, struct weir_error *err)
+{
+    if (weir_mqtt_sign_in_fetch(&client->sign_in, client->config, client->link, err) == WEIR_OK &&
+        try_addresses(client, err) == WEIR_OK)
+        return WEIR_OK;
+    client->connection.failure = *err;
+    return WEIR_UNAVAILABLE;
+}
+
 void weir_mqtt_disconnect(struct weir_mqtt_client *client)
 {
     const struct weir_mqtt_connection *connection = &client->connection;
@@ -331,4 +350,36 @@ void weir_mqtt_disconnect(struct weir_mqtt_client *client)
     weir_mqtt_tls_close(&client->tls);
     client->mosquitto = NULL;
     client->connection = (struct weir_mqtt_connection){0};
+}
+
+bool weir_mqtt_wants_renewal(struct weir_mqtt_client *client)
+{
+    return client->connection.failure.status == WEIR_OK && client->connection.reason == 0 &&
+           !client->connection.stopping && weir_mqtt_sign_in_is_outdated(&client->sign_in, client->config) &&
+           !mosquitto_want_write(client->mosquitto);
+}
+
+/* Closing a socket with unread bytes resets it, which can cost the last acknowledgements. */
+void weir_mqtt_hand_over(struct weir_mqtt_client *client)
+{
+    int socket = fcntl(mosquitto_socket(client->mosquitto), F_DUPFD_CLOEXEC, 0);
+    weir_mqtt_disconnect(client);
+    if (socket < 0)
+        return;
+    shutdown(socket, SHUT_WR);
+    struct pollfd watched[] = {{socket, POLLIN, 0}, {client->link->stop_fd, POLLIN, 0}};
+    char unread[4096];
+    for (int64_t until_ms = weir_steady_ms() + WEIR_MQTT_WAIT_MS_MAX;;) {
+        int64_t left_ms = until_ms - weir_steady_ms();
+        if (left_ms <= 0 || poll(watched, WEIR_COUNT(watched), (int)left_ms) <= 0 ||
+            recv(socket, unread, sizeof unread, MSG_DONTWAIT) <= 0)
+            break;
+    }
+    close(socket);
+}
+
+void weir_mqtt_close(struct weir_mqtt_client *client)
+{
+    weir_mqtt_client_id_release(&client->id);
+    weir_mqtt_sign_in_close(&client->sign_in);
 }

@@ -8,6 +8,7 @@
 #include <mqtt_protocol.h>
 
 #include "connectors/mqtt/client_id.h"
+#include "connectors/mqtt/sign_in.h"
 #include "connectors/mqtt/tls.h"
 
 enum {
@@ -31,6 +32,7 @@ struct weir_mqtt_client {
     struct weir_mqtt_client_id id;
     bool persistent;
     void (*set_callbacks)(struct mosquitto *mosquitto);
+    struct weir_mqtt_sign_in sign_in;
 
     struct mosquitto *mosquitto;
     struct weir_mqtt_tls tls;
@@ -69,5 +71,14 @@ enum weir_status weir_mqtt_check(struct weir_mqtt_client *client, int result, st
 
 /* Sends nothing that was queued. */
 void weir_mqtt_disconnect(struct weir_mqtt_client *client);
+
+/* Whether it is time to `hand_over` and connect with a newer token. Not while anything is queued. */
+bool weir_mqtt_wants_renewal(struct weir_mqtt_client *client);
+
+/* Disconnects, and waits a moment for the broker to have read all that was flushed. */
+void weir_mqtt_hand_over(struct weir_mqtt_client *client);
+
+/* Releases what outlasts connections. */
+void weir_mqtt_close(struct weir_mqtt_client *client);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "connectors/mqtt/filters.h"
+#include "connectors/mqtt/sign_in.h"
 #include "connectors/mqtt/tls.h"
 #include "core/quantity.h"
 
@@ -32,6 +33,9 @@ static const char *const retains[] = {"keep", "never", "always", NULL};
     {"clientIdPrefix", WEIR_OPTION_TEXT, AT(client_id_prefix), .help = "Goes before the default client id."}, \
     {"username", WEIR_OPTION_TEXT, AT(username), .help = "The user to log in as."}, \
     {"password", WEIR_OPTION_TEXT, AT(password), .secret = true, .help = "That user's password."}, \
+    {"serviceAccountToken", WEIR_OPTION_PATH, AT(service_account_token), \
+     .help = "The file of a Kubernetes token to sign in with, as Azure IoT Operations' broker asks."}, \
+    WEIR_ENTRA_OPTION(AT(entra_written)), \
     {"caFile", WEIR_OPTION_PATH, AT(ca_file), .help = "PEM certificates to trust instead of the system's."}, \
     {"ca", WEIR_OPTION_TEXT, AT(ca), .help = "The same, as PEM text."}, \
     {"certFile", WEIR_OPTION_PATH, AT(cert_file), .help = "The client certificate, as PEM."}, \
@@ -50,6 +54,7 @@ const struct weir_option weir_mqtt_source_options[] = {
     CONNECTION_OPTIONS,
     {"sessionExpiry", WEIR_OPTION_TEXT, AT(session_expiry), .initial = "never",
      .help = "How long the broker keeps messages while weir is away: a duration, or `never`. MQTT 5 only."},
+    WEIR_FORMAT_OPTIONS(AT(format), true),
     {0}};
 
 const struct weir_option weir_mqtt_sink_options[] = {
@@ -59,6 +64,8 @@ const struct weir_option weir_mqtt_sink_options[] = {
     CONNECTION_OPTIONS,
     {"retain", WEIR_OPTION_CHOICE, AT(retain), .initial = "keep", .choices = retains,
      .help = "Whether to set the retain flag; `keep` leaves it as the message has it."},
+    WEIR_FORMAT_OPTIONS(AT(format), false),
+    WEIR_CLOUD_EVENTS_OPTIONS(AT(cloud_events)),
     {0}};
 
 static const char *read_scheme(struct weir_mqtt_config *config)
@@ -159,6 +166,8 @@ static enum weir_status check_connection(struct weir_mqtt_config *config, const 
 {
     TRY(read_url(config, weir_json_get(written, "url"), arena, err));
     TRY(check_identity(config, written, err));
+    TRY(weir_mqtt_sign_in_check(config, written, arena, err));
+    TRY(weir_format_check(&config->format, written, arena, err));
     return weir_mqtt_tls_check(config, written, err);
 }
 
@@ -191,5 +200,10 @@ enum weir_status weir_mqtt_check_source(void *config, const struct weir_json *wr
 enum weir_status weir_mqtt_check_sink(void *config, const struct weir_json *written, struct weir_arena *arena,
                                       struct weir_error *err)
 {
-    return check_connection(config, written, arena, err);
+    struct weir_mqtt_config *sink = config;
+    if (sink->cloud_events.mode == WEIR_CLOUD_EVENTS_CREATE && sink->version != WEIR_MQTT_5)
+        return weir_fail_at(err, weir_json_get(written, "cloudEvents"), "CloudEvents attributes need MQTT 5");
+    TRY(check_text(written, "cloudEventSource", sink->cloud_events.source, UINT16_MAX, err));
+    TRY(check_text(written, "cloudEventSchema", sink->cloud_events.schema, UINT16_MAX, err));
+    return check_connection(sink, written, arena, err);
 }

@@ -2,8 +2,9 @@
 #ifndef WEIR_CONNECTORS_MQTT_CONFIG_H
 #define WEIR_CONNECTORS_MQTT_CONFIG_H
 
-#include "core/id.h"
-#include "core/options.h"
+#include "connectors/cloud_events.h"
+#include "connectors/entra/entra.h"
+#include "core/formats/format.h"
 
 enum weir_mqtt_version {
     WEIR_MQTT_5,
@@ -22,18 +23,23 @@ struct weir_mqtt_config {
     int64_t qos;
     const char *client_id, *client_id_prefix;
     const char *username, *password;
+    const char *service_account_token; /* its file */
+    const struct weir_json *entra_written;
     const char *ca_file, *ca, *cert_file, *key_file, *chain_file;
     int64_t keep_alive_ms;
     int64_t inflight_max;
+    struct weir_format format;
 
     struct weir_list topics;
     const char *session_expiry;
 
     const char *topic;
     int retain; /* enum weir_mqtt_retain */
+    struct weir_cloud_events cloud_events;
 
     /* The rest is derived. */
     bool tls;
+    const struct weir_entra_config *entra;
     const char *host;
     int port;
     const char *broker;             /* for messages: "the broker at HOST:PORT", unless the url is concealed */

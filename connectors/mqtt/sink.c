@@ -70,15 +70,24 @@ static void on_publish(struct mosquitto *mosquitto, void *owner, int packet_id, 
         *flight = (struct flight){.id = flight->id, .verdict = verdict};
 }
 
+static void on_unsubscribe(struct mosquitto *mosquitto, void *owner, int packet_id)
+{
+    (void)mosquitto;
+    struct flight *flight = find_flight(owner, packet_id);
+    if (flight != NULL)
+        flight->packet_id = 0;
+}
+
 static void set_callbacks(struct mosquitto *mosquitto)
 {
+    mosquitto_unsubscribe_callback_set(mosquitto, on_unsubscribe);
     mosquitto_publish_v5_callback_set(mosquitto, on_publish);
 }
 
 static void sink_close(void *self)
 {
     struct sink *sink = self;
-    weir_mqtt_client_id_release(&sink->client.id);
+    weir_mqtt_close(&sink->client);
     weir_arena_free(&sink->scratch);
     weir_mqtt_blame_free(&sink->blame);
     free(sink->flights);
@@ -105,6 +114,16 @@ static enum weir_status sink_open(const void *options, const struct weir_sink_li
     return status;
 }
 
+/* With nothing in flight. */
+static enum weir_status open_window(struct sink *sink, struct weir_error *err)
+{
+    struct weir_mqtt_client *client = &sink->client;
+    TRY(weir_mqtt_connect(client, err));
+    sink->window =
+        (uint64_t)WEIR_MAX(1, WEIR_MIN(client->config->inflight_max, client->connection.terms.receive_max));
+    return WEIR_OK;
+}
+
 static enum weir_status sink_connect(void *self, struct weir_text state, struct weir_error *err)
 {
     (void)state;
@@ -112,8 +131,7 @@ static enum weir_status sink_connect(void *self, struct weir_text state, struct 
     const struct weir_mqtt_config *config = sink->client.config;
     const struct weir_mqtt_terms *terms = &sink->client.connection.terms;
     sink->sent = sink->settled = 0;
-    TRY(weir_mqtt_connect(&sink->client, err));
-    sink->window = (uint64_t)WEIR_MAX(1, WEIR_MIN(config->inflight_max, terms->receive_max));
+    TRY(open_window(sink, err));
     if (config->retain == WEIR_MQTT_RETAIN_ALWAYS && !terms->retain_available)
         sink->link->base.notice(&sink->link->base, "%s keeps no retained messages, so the flag is left off",
                                 config->broker);
@@ -136,18 +154,31 @@ static enum weir_status exchange(struct sink *sink, uint64_t left, int timeout_m
     return weir_mqtt_flush(client, err);
 }
 
+static enum weir_status await_answers(struct sink *sink, uint64_t left, struct weir_error *err)
+{
+    while (sink->sent - sink->settled > left) {
+        if (sink->client.connection.stopping)
+            return weir_fail(err, WEIR_UNAVAILABLE, "stopping");
+        TRY(exchange(sink, left, WEIR_MQTT_WAIT_MS_MAX, err));
+    }
+    return WEIR_OK;
+}
+
+/* Everything is answered first, so nothing is sent twice. */
+static enum weir_status renew_token(struct sink *sink, struct weir_error *err)
+{
+    TRY(await_answers(sink, 0, err));
+    if (!weir_mqtt_wants_renewal(&sink->client))
+        return WEIR_OK;
+    weir_mqtt_hand_over(&sink->client);
+    return open_window(sink, err);
+}
+
 /* Waits for half the window, so that outputs leave in batches and not one for each answer. */
 static enum weir_status make_room(struct sink *sink, struct weir_error *err)
 {
     uint64_t window = weir_mqtt_blame_wants_one_at_a_time(&sink->blame) ? 1 : sink->window;
-    if (sink->sent - sink->settled < window)
-        return WEIR_OK;
-    while (sink->sent - sink->settled > window / 2) {
-        if (sink->client.connection.stopping)
-            return weir_fail(err, WEIR_UNAVAILABLE, "stopping");
-        TRY(exchange(sink, window / 2, WEIR_MQTT_WAIT_MS_MAX, err));
-    }
-    return WEIR_OK;
+    return sink->sent - sink->settled < window ? WEIR_OK : await_answers(sink, window / 2, err);
 }
 
 static size_t with_length(size_t bytes)
@@ -177,10 +208,9 @@ static bool age(struct weir_message *message, int64_t age_ms)
 }
 
 static struct weir_mqtt_verdict prepare(struct sink *sink, const struct weir_delivery *delivery,
-                                        struct weir_mqtt_properties *properties)
+                                        struct weir_message message, struct weir_mqtt_properties *properties)
 {
     const struct weir_mqtt_config *config = sink->client.config;
-    struct weir_message message = *delivery->message;
     struct weir_mqtt_verdict earlier = weir_mqtt_blame_judge(&sink->blame, delivery->id);
     if (earlier.reason != NULL)
         return earlier;
@@ -190,14 +220,12 @@ static struct weir_mqtt_verdict prepare(struct sink *sink, const struct weir_del
     if (weir_topic_fault(message.topic) != NULL)
         return (struct weir_mqtt_verdict){"invalid", "its topic is not one that MQTT can publish on",
                                           WEIR_CAUSE_OUTPUT};
+    weir_cloud_events_apply(&config->cloud_events, &sink->link->base, delivery, "", &sink->scratch, &message);
     const char *fault = config->version == WEIR_MQTT_5
                             ? weir_mqtt_properties_write(properties, &message, delivery->id, &sink->scratch)
                             : NULL;
     if (fault != NULL)
         return (struct weir_mqtt_verdict){"invalid", fault, WEIR_CAUSE_OUTPUT};
-    if (packet_bytes(config, &message, properties) >
-        WEIR_MIN(sink->client.connection.terms.packet_bytes_max, MQTT_MAX_PAYLOAD))
-        return weir_mqtt_verdict_of(MQTT_RC_PACKET_TOO_LARGE);
     return (struct weir_mqtt_verdict){0};
 }
 
@@ -218,15 +246,43 @@ static enum weir_status publish(struct sink *sink, const struct weir_message *me
     return weir_mqtt_check(client, result, err);
 }
 
+/* The limit is this connection's, which may be dead and its broker back with a higher one. So the verdict
+ * waits for an answer, and UNSUBSCRIBE is the one request without effect that the library lets us make. */
+static enum weir_status confirm_too_large(struct sink *sink, struct flight *flight, struct weir_error *err)
+{
+    flight->verdict = weir_mqtt_verdict_of(MQTT_RC_PACKET_TOO_LARGE);
+    return weir_mqtt_check(&sink->client,
+                           mosquitto_unsubscribe(sink->client.mosquitto, &flight->packet_id, "weir"), err);
+}
+
+static enum weir_status launch(struct sink *sink, const struct weir_delivery *delivery, struct flight *flight,
+                               struct weir_mqtt_properties *properties, struct weir_error *err)
+{
+    const struct weir_mqtt_config *config = sink->client.config;
+    struct weir_message message = *delivery->message;
+    if (weir_format_encode(&config->format, &message, &sink->scratch, err) != WEIR_OK) {
+        struct weir_fault misfit = {WEIR_TEXT("invalid"), weir_text_of(err->message)};
+        sink->link->refuse(sink->link, sink->sent, misfit, WEIR_CAUSE_OUTPUT);
+        return WEIR_OK;
+    }
+    flight->verdict = prepare(sink, delivery, message, properties);
+    if (flight->verdict.reason != NULL)
+        return WEIR_OK;
+    if (packet_bytes(config, &message, properties) >
+        WEIR_MIN(sink->client.connection.terms.packet_bytes_max, MQTT_MAX_PAYLOAD))
+        return confirm_too_large(sink, flight, err);
+    return publish(sink, &message, properties->list, &flight->packet_id, err);
+}
+
 static enum weir_status sink_send(void *self, const struct weir_delivery *delivery, struct weir_error *err)
 {
     struct sink *sink = self;
+    if (weir_mqtt_sign_in_is_outdated(&sink->client.sign_in, sink->client.config))
+        TRY(renew_token(sink, err));
     TRY(make_room(sink, err));
     struct weir_mqtt_properties properties = {0};
-    struct flight flight = {.id = delivery->id, .verdict = prepare(sink, delivery, &properties)};
-    enum weir_status status = WEIR_OK;
-    if (flight.verdict.reason == NULL)
-        status = publish(sink, delivery->message, properties.list, &flight.packet_id, err);
+    struct flight flight = {.id = delivery->id};
+    enum weir_status status = launch(sink, delivery, &flight, &properties, err);
     mosquitto_property_free_all(&properties.list);
     weir_arena_reset(&sink->scratch);
     if (status == WEIR_OK)
@@ -239,6 +295,8 @@ static enum weir_status sink_settle(void *self, int timeout_ms, struct weir_prog
 {
     struct sink *sink = self;
     enum weir_status status = exchange(sink, 0, timeout_ms, err);
+    if (status == WEIR_OK && sink->settled == sink->sent)
+        status = renew_token(sink, err);
     *progress = (struct weir_progress){.settled = sink->settled};
     return status;
 }

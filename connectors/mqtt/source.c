@@ -191,7 +191,7 @@ static enum weir_status start(struct source *source, const struct weir_source_li
 static void source_close(void *self)
 {
     struct source *source = self;
-    weir_mqtt_client_id_release(&source->client.id);
+    weir_mqtt_close(&source->client);
     weir_mqtt_session_close(&source->session);
     weir_buffer_free(&source->position);
     free(source->early);
@@ -307,6 +307,11 @@ static enum weir_status source_poll(void *self, struct weir_inbox *inbox, int ti
 {
     struct source *source = self;
     enum weir_status status = WEIR_OK;
+    if (inbox->count == 0 && source->unacknowledged == 0 && !has_early(source) &&
+        weir_mqtt_wants_renewal(&source->client)) {
+        weir_mqtt_hand_over(&source->client);
+        TRY(source_connect(source, err));
+    }
     source->inbox = inbox;
     if (has_early(source))
         take_early(source);

@@ -9,6 +9,8 @@ from contextlib import suppress
 from harness import PATIENCE_S
 
 CONNECT, CONNACK, PUBLISH, PUBACK, SUBSCRIBE, SUBACK, PINGREQ, DISCONNECT = 1, 2, 3, 4, 8, 9, 12, 14
+UNSUBSCRIBE, UNSUBACK = 10, 11
+SESSION_EXPIRY, AUTHENTICATION_METHOD, AUTHENTICATION_DATA, RECEIVE_MAXIMUM = 17, 21, 22, 33
 
 
 def packet(kind, body=b"", flags=0):
@@ -23,7 +25,18 @@ class Connection:
         self.peer = peer
         peer.settimeout(PATIENCE_S)
         peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.no_properties = b"\0" if self.expect(CONNECT)[6] == 5 else b""
+        self.connect = self.expect(CONNECT)
+        self.no_properties = b"\0" if self.connect[6] == 5 else b""
+
+    def sign_in(self):
+        """CONNECT's authentication method and data."""
+        found, at = {}, 11 + (self.connect[10] >> 7)
+        end = at + (self.connect[10] & 127) + (self.connect[11] << 7 if at > 11 else 0)
+        while at < end:
+            tag, size = struct.unpack_from(">BH", self.connect, at)
+            found[tag] = self.connect[at + 3:at + 3 + size]
+            at += {SESSION_EXPIRY: 5, RECEIVE_MAXIMUM: 3}.get(tag, 3 + size)
+        return found[AUTHENTICATION_METHOD].decode(), found[AUTHENTICATION_DATA].decode()
 
     def _take(self, count):
         data = b""

@@ -7,7 +7,7 @@ import pytest
 
 from harness import envelope, wait_for
 from mosquitto import VERSIONS, relay_config, start_subscribed, wait_for_logged
-from mqtt_peers import DISCONNECT, PUBACK, packet
+from mqtt_peers import DISCONNECT, PUBACK, UNSUBSCRIBE, packet
 
 
 def start_publishing(weir, broker, envelopes, **sink):
@@ -97,6 +97,19 @@ def test_the_brokers_packet_limit_is_met_to_the_byte(weir, mosquitto):
     assert [len(payload) for payload in seen.payloads(2)] == [fits + 2, 1]
     assert reasons(weir, 1) == ["tooLarge"]
     assert "the connection" not in service.stderr
+
+
+def test_the_limit_of_a_connection_that_has_died_condemns_nothing(weir, scripted):
+    start_publishing(weir, scripted, [1])
+    old = accept(scripted, properties=b"\x27" + struct.pack(">I", 100))
+    assert old.answer() == b"1"
+
+    weir.append("in.jsonl", [envelope("in", "x" * 100)])
+    old.expect(UNSUBSCRIBE)
+    old.hang_up()
+
+    assert len(accept(scripted).answer()) == 102
+    assert weir.inspect("rejects") == []
 
 
 def test_messages_that_make_the_broker_hang_up_do_not_block_the_rest(weir, mosquitto):
