@@ -26,7 +26,8 @@ def test_events_are_passed_on_and_the_rest_untouched(weir, broker):
         (EVENT[1:] + [("datacontenttype", "old")],) * 2,
         ([("unit", "C"), ("dataschema", "old"), *EVENT, ("datacontenttype", "old")],
          [("unit", "C"), schema, *EVENT, JSON]),
-        ([("time", "own"), *from_kafka, ("ce_line", "2")], [("time", "own"), *EVENT, ("line", "2"), JSON, schema]),
+        ([("time", "own"), *from_kafka, ("ce_line", "2")],
+         [("time", "own"), *EVENT, ("line", "2"), JSON, schema]),
     ]
     seen = broker.subscribe("out")
     start_subscribed(weir, relay_config(broker, sink={"cloudEventSchema": "urn:new"}))

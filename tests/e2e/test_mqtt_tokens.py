@@ -104,7 +104,8 @@ def test_a_refused_token_is_replaced_from_the_federated_file_as_it_is_now(weir, 
     ({"method": "SystemAssignedManagedIdentity", "systemAssignedManagedIdentitySettings": {}},
      {"resource": "https://eventgrid.azure.net"}),
     ({"method": "UserAssignedManagedIdentity",
-      "UserAssignedManagedIdentitySettings": {"clientId": "a b", "tenantId": "t", "scope": "api://x/.default"}},
+      "UserAssignedManagedIdentitySettings": {"clientId": "a b", "tenantId": "t",
+                                              "scope": "api://x/.default"}},
      {"resource": "api://x", "client_id": "a b"})])
 def test_a_managed_identity_asks_past_any_proxy(weir, scripted, server, authentication, fields):
     dataflow(weir, "grid")
@@ -233,7 +234,8 @@ def test_a_refused_service_account_token_is_read_again(weir, scripted):
 def test_the_default_endpoint_is_azures_broker_once_its_files_are_there(weir):
     dataflow(weir, "default")
     weir.env["AIO_SAT_FILE"] = "token"
-    assert f"needs a service account token at {weir.folder}/token" in weir.run("check", "plant", status=2).stderr
+    advice = weir.run("check", "plant", status=2).stderr
+    assert f"needs a service account token at {weir.folder}/token" in advice
     weir.write("token", "sesame")
     bundle = "plant/secrets/azure-iot-operations-aio-ca-trust-bundle"
     assert f"its certificates in the folder {bundle}" in weir.run("check", "plant", status=2).stderr
