@@ -9,7 +9,7 @@ import pytest
 
 from harness import ROOT, envelope, wait_for
 from mosquitto import wait_for_logged
-from mqtt_peers import CONNACK, DISCONNECT, PUBACK, ScriptedBroker, packet
+from mqtt_peers import CONNACK, DISCONNECT, PINGRESP, PUBACK, ScriptedBroker, packet
 from token_server import TokenServer
 
 SECRET = "open sesame&=+"
@@ -193,7 +193,7 @@ def test_a_sink_has_every_answer_before_it_changes_tokens(weir, scripted):
 def test_a_source_acknowledges_all_it_has_before_it_changes_tokens(weir, scripted):
     weir.write("token", "sesame-a")
     service = weir.start("run", weir.write("flow.yaml", {
-        "storage": {"maxBytes": "4MiB", "linger": "700ms"}, "flows": {"relay": {
+        "storage": {"maxBytes": "4MiB", "linger": "800ms"}, "flows": {"relay": {
             "from": [{"mqtt": {"url": scripted.url, "topics": "in", "serviceAccountToken": "token"}}],
             "to": [{"file": {"path": "out.jsonl"}}]}}}))
     old = admit(scripted, "K8S-SAT", "sesame-a")
@@ -204,6 +204,8 @@ def test_a_source_acknowledges_all_it_has_before_it_changes_tokens(weir, scripte
     old.send(old.message(2, 2))
     time.sleep(0.1)
     replace(weir, "token", "sesame-b")
+    time.sleep(0.3)
+    old.send(packet(PINGRESP))  # wakes it while 2 lingers
 
     assert old.acks(1) == [2]
     old.expect(DISCONNECT)
