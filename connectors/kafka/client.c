@@ -13,7 +13,9 @@ enum {
     DESCRIBE_MS = 15000,
     NEXT_ADDRESS_MS = 250, /* the library calls a broker down once one of its addresses has failed */
     CONNECT_SLICE_MS = 100,
-    ANSWER_SLICE_MS = 1500, /* the library's wait cannot be interrupted, so this bounds a stop */
+    /* The library's wait cannot be interrupted, so it holds up a stop. It grows only for a slow link. */
+    ANSWER_SLICE_MS = 1500,
+    ANSWER_SLICE_MS_MAX = 6000,
     RECONNECT_MS = 500,
     CLOSE_MS = 800,
     CLOSE_SLICE_MS = 5,
@@ -236,7 +238,8 @@ static enum weir_status await_metadata(struct weir_kafka_client *client, rd_kafk
             forget_trouble(client);
             return WEIR_OK;
         }
-        slice_ms = code == RD_KAFKA_RESP_ERR__TIMED_OUT ? ANSWER_SLICE_MS : CONNECT_SLICE_MS;
+        int longer_ms = WEIR_MIN(WEIR_MAX(2 * slice_ms, ANSWER_SLICE_MS), ANSWER_SLICE_MS_MAX);
+        slice_ms = code == RD_KAFKA_RESP_ERR__TIMED_OUT ? longer_ms : CONNECT_SLICE_MS;
         if (code != RD_KAFKA_RESP_ERR__TIMED_OUT && code != RD_KAFKA_RESP_ERR__TRANSPORT)
             rd_kafka_poll(client->handle, CONNECT_SLICE_MS); /* the others come at once */
     }

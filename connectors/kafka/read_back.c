@@ -8,7 +8,9 @@ enum {
     RECORDS_MAX = 1000000,
     BYTES_MAX = 512 << 20,
     WAIT_MS = 50,
-    ANSWER_MS = 1900, /* the library's wait cannot be interrupted, so this bounds a stop */
+    /* The library's wait cannot be interrupted, so it holds up a stop. It grows only for a slow link. */
+    ANSWER_MS = 1900,
+    ANSWER_MS_MAX = 16 * ANSWER_MS,
     SILENCE_MS_MAX = 30000,
     RECORDS_PER_CHECK = 1024,
 };
@@ -195,7 +197,10 @@ static enum weir_status find_ends(struct weir_kafka_read_back *reader, rd_kafka_
     rd_kafka_topic_partition_list_t *ends = rd_kafka_topic_partition_list_new(topic->partition_count);
     for (int32_t i = 0; i < topic->partition_count; i++)
         rd_kafka_topic_partition_list_add(ends, topic->name, i)->offset = RD_KAFKA_OFFSET_END;
-    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(producer, ends, ANSWER_MS);
+    reader->answer_ms = WEIR_MAX(reader->answer_ms, ANSWER_MS);
+    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(producer, ends, reader->answer_ms);
+    if (code == RD_KAFKA_RESP_ERR__TIMED_OUT)
+        reader->answer_ms = WEIR_MIN(4 * reader->answer_ms, ANSWER_MS_MAX);
     for (int32_t i = 0; i < ends->cnt && !code; i++) {
         int64_t end = ends->elems[i].offset;
         code = ends->elems[i].err || end >= 0 ? ends->elems[i].err : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;

@@ -12,6 +12,7 @@ struct weir_kafka_read_back {
     const struct weir_link *link;
     struct weir_kafka_client client; /* open while it is in use */
     bool told_unreadable;
+    int answer_ms; /* how long to wait for a topic's ends */
 
     /* Copies are counted, since an input that is read again gives the same ids, and is to be sent again. */
     struct weir_name_table found;

@@ -18,7 +18,7 @@ static enum weir_status keep_written(void *kept, const struct weir_json *written
 static const struct weir_option broker_options[] = {
     {"url", WEIR_OPTION_TEXT, .required = true},
     {"topics", WEIR_OPTION_LIST, .routing = true},
-    {"topic", WEIR_OPTION_TEXT, .routing = true},
+    {"topic", WEIR_OPTION_TEXT, sizeof(struct weir_list), .routing = true},
     {"password", WEIR_OPTION_TEXT, .secret = true},
     {"qos", WEIR_OPTION_INT, .max = 1},
     {.name = "ca"},
@@ -32,7 +32,7 @@ static const struct weir_option broker_options[] = {
     {.name = "retain"},
     {0},
 };
-static const struct weir_component broker = {"mqtt", "", broker_options, sizeof(struct weir_list),
+static const struct weir_component broker = {"mqtt", "", broker_options, 2 * sizeof(struct weir_list),
                                              .check = keep_written};
 static const struct weir_component *const connectors[] = {&broker, NULL};
 static const struct weir_catalog catalog = {connectors, connectors};
