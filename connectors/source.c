@@ -24,10 +24,7 @@ void weir_inbox_add(struct weir_inbox *inbox, const struct weir_arrival *arrival
     if (message->payload.size > inbox->payload_bytes_max && record->fault.reason.size == 0)
         weir_inbox_cut(inbox, record, message->payload.size);
 
-    inbox->bytes += message->topic.size + message->payload.size + message->content_type.size +
-                    message->response_topic.size + message->correlation_data.size + record->metadata.size;
-    for (size_t i = 0; i < message->property_count; i++)
-        inbox->bytes += message->properties[i].key.size + message->properties[i].value.size;
+    inbox->bytes += weir_message_bytes(message) + record->metadata.size;
     if (inbox->count == inbox->count_max || inbox->bytes >= inbox->bytes_max)
         inbox->full = true;
 }

@@ -24,6 +24,16 @@ struct weir_message {
     bool payload_is_json; /* known to be JSON on one line, which spares a writer from parsing it */
 };
 
+/* Of all its texts. */
+static inline size_t weir_message_bytes(const struct weir_message *message)
+{
+    size_t bytes = message->topic.size + message->payload.size + message->content_type.size +
+                   message->response_topic.size + message->correlation_data.size;
+    for (size_t i = 0; i < message->property_count; i++)
+        bytes += message->properties[i].key.size + message->properties[i].value.size;
+    return bytes;
+}
+
 /* Equal in everything that a receiver can see. */
 bool weir_message_equal(const struct weir_message *a, const struct weir_message *b);
 

@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "connectors/mqtt/lookup.h"
+#include "connectors/lookup.h"
 
 enum {
     COLLECT_MS = 5,

@@ -7,13 +7,15 @@
 #include "core/topic.h"
 
 enum {
-    PUBACK_BYTES = 4
+    PUBACK_BYTES = 4,
+    WINDOW_BYTES = 8 << 20, /* the library keeps a copy of all that is in flight */
 };
 
 struct flight {
     struct weir_id id;
     int packet_id; /* 0 once there is nothing to wait for */
     struct weir_mqtt_verdict verdict;
+    uint64_t bytes_before; /* the sink's `bytes_sent` */
 };
 
 struct sink {
@@ -21,7 +23,7 @@ struct sink {
     const struct weir_sink_link *link;
     struct weir_arena scratch;
     struct flight *flights; /* a ring of `window` */
-    uint64_t window, sent, settled;
+    uint64_t window, sent, settled, bytes_sent;
     struct weir_mqtt_blame blame;
 };
 
@@ -178,7 +180,10 @@ static enum weir_status renew_token(struct sink *sink, struct weir_error *err)
 static enum weir_status make_room(struct sink *sink, struct weir_error *err)
 {
     uint64_t window = weir_mqtt_blame_wants_one_at_a_time(&sink->blame) ? 1 : sink->window;
-    return sink->sent - sink->settled < window ? WEIR_OK : await_answers(sink, window / 2, err);
+    uint64_t waiting = sink->sent - sink->settled;
+    if (waiting > 0 && sink->bytes_sent - flight_at(sink, sink->settled)->bytes_before >= WINDOW_BYTES)
+        window = WEIR_MIN(window, waiting);
+    return waiting < window ? WEIR_OK : await_answers(sink, window / 2, err);
 }
 
 static size_t with_length(size_t bytes)
@@ -281,7 +286,8 @@ static enum weir_status sink_send(void *self, const struct weir_delivery *delive
         TRY(renew_token(sink, err));
     TRY(make_room(sink, err));
     struct weir_mqtt_properties properties = {0};
-    struct flight flight = {.id = delivery->id};
+    struct flight flight = {.id = delivery->id, .bytes_before = sink->bytes_sent};
+    sink->bytes_sent += weir_message_bytes(delivery->message);
     enum weir_status status = launch(sink, delivery, &flight, &properties, err);
     mosquitto_property_free_all(&properties.list);
     weir_arena_reset(&sink->scratch);

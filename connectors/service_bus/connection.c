@@ -15,7 +15,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "connectors/mqtt/lookup.h"
+#include "connectors/lookup.h"
 
 enum {
     ANSWER_TIMEOUT_MS = 10000,

@@ -208,4 +208,4 @@ class File(Peer):
 
 
 SOURCES = [Mqtt5, Mqtt311, File, Kafka, ServiceBus]
-SINKS = [Mqtt5, File, Kafka]
+SINKS = [Mqtt5, Mqtt311, File, Kafka]

@@ -64,11 +64,7 @@ static enum weir_pick_kind kind_of(const struct weir_record *record, const struc
 
 static uint32_t size_of(const struct weir_record *record)
 {
-    const struct weir_message *message = &record->message;
-    size_t bytes =
-        RECORD_OVERHEAD_BYTES + message->topic.size + message->payload.size + record->metadata.size;
-    for (size_t i = 0; i < message->property_count; i++)
-        bytes += message->properties[i].key.size + message->properties[i].value.size;
+    size_t bytes = RECORD_OVERHEAD_BYTES + weir_message_bytes(&record->message) + record->metadata.size;
     return (uint32_t)WEIR_MIN(bytes, UINT32_MAX);
 }
 

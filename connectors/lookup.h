@@ -1,6 +1,6 @@
 /* Name resolution that a stop can interrupt. */
-#ifndef WEIR_CONNECTORS_MQTT_LOOKUP_H
-#define WEIR_CONNECTORS_MQTT_LOOKUP_H
+#ifndef WEIR_CONNECTORS_LOOKUP_H
+#define WEIR_CONNECTORS_LOOKUP_H
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "connectors/mqtt/lookup.h"
+#include "connectors/lookup.h"
 
 #include <errno.h>
 #include <netdb.h>
