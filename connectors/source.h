@@ -58,6 +58,7 @@ struct weir_source_link {
     const struct weir_position *positions; /* those stored for this source; valid during `open` */
     size_t position_count;
     bool keeps_state; /* a step of its flow does */
+    bool is_trial;    /* --output has replaced the destinations; valid from `connect` on */
     /* What --keep and --forget say of positions that turn out to belong to another peer. */
     bool told_to_keep, told_to_forget;
 };

@@ -173,6 +173,8 @@ static enum weir_status acknowledge(void *opened, struct weir_error *err)
     (void)err;
     struct source *source = opened;
     const struct weir_kafka_places *places = &source->reader.places;
+    if (source->reader.link->is_trial)
+        return WEIR_OK; /* or the live run, starting at the group's offsets, would skip what this one read */
     if (!source->group_is_behind || source->committing || weir_steady_ms() < source->commit_due_ms)
         return WEIR_OK;
     rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new((int)places->count);

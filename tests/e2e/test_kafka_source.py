@@ -103,6 +103,20 @@ def test_only_a_flow_without_state_starts_at_the_groups_offsets(weir, other_weir
     assert wait_for_logged(weir, payloads[2]) == (payloads if keeps_state else payloads[2:])
 
 
+def test_a_trial_takes_nothing_from_the_live_run(weir, other_weir, kafka):
+    topic = kafka.topic("in")
+    kafka.produce(topic, [1], partition=0)
+    trial = relay(other_weir, kafka, topic, flags=["--output", "-"])
+    wait_for(lambda: trial.stdout, "the trial's output")
+    time.sleep(1.2)  # a commit to the group would be due by now
+    trial.stop()
+    kafka.produce(topic, [2], partition=0)
+
+    relay(weir, kafka, topic)
+
+    assert wait_for_logged(weir, 2) == [1, 2]
+
+
 def test_a_group_that_refuses_commits_stops_nothing(weir, kafka):
     topic = kafka.topic("in")
     kafka.push_errors(OFFSET_COMMIT, *[GROUP_AUTHORIZATION_FAILED] * 20)

@@ -85,6 +85,7 @@ static enum weir_status open_runners(struct weir_engine *engine, struct weir_err
         size_t i = engine->source_count++;
         TRY(weir_source_runner_open(&engine->sources[i], &setup->sources[i], link, &setup->config->storage,
                                     &setup->handover, &engine->journal, &engine->exchange, err));
+        engine->sources[i].link.is_trial = !setup->live;
     }
     while (engine->sink_count < setup->sink_count) {
         size_t i = engine->sink_count++;
