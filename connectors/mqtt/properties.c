@@ -101,6 +101,36 @@ static bool is_string(struct weir_text text)
                               mosquitto_validate_utf8(text.data, (int)text.size) == MOSQ_ERR_SUCCESS);
 }
 
+static bool is_binary(struct weir_text text)
+{
+    return text.size <= UINT16_MAX && !is_string(text);
+}
+
+static bool is_binary_from(const struct weir_message *input, struct weir_property pair)
+{
+    if (!is_binary(pair.key) && !is_binary(pair.value))
+        return false;
+    for (size_t i = 0; i < WEIR_MIN(input->property_count, (size_t)USER_PROPERTIES_MAX); i++)
+        if (weir_text_equal(input->properties[i].key, pair.key) &&
+            weir_text_equal(input->properties[i].value, pair.value))
+            return true;
+    return false;
+}
+
+bool weir_mqtt_properties_drop_binary(const struct weir_message *input, struct weir_arena *arena,
+                                      struct weir_message *message)
+{
+    struct weir_property *kept = weir_arena_array(arena, message->property_count, sizeof *kept);
+    size_t count = 0;
+    for (size_t i = 0; i < message->property_count; i++)
+        if (!is_binary_from(input, message->properties[i]))
+            kept[count++] = message->properties[i];
+    bool any_dropped = count < message->property_count;
+    message->properties = kept;
+    message->property_count = count;
+    return any_dropped;
+}
+
 static const char *fault_of(const struct weir_message *message)
 {
     if (message->property_count > USER_PROPERTIES_MAX)

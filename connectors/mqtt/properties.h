@@ -16,6 +16,11 @@ void weir_mqtt_properties_read(const mosquitto_property *properties, struct weir
 void weir_mqtt_properties_copy(const struct weir_message *from, struct weir_arena *arena,
                                struct weir_message *message);
 
+/* Takes out the user properties that came with `input` and hold a control character, as a binary Kafka key or
+ * header does. Returns whether there were any. */
+bool weir_mqtt_properties_drop_binary(const struct weir_message *input, struct weir_arena *arena,
+                                      struct weir_message *message);
+
 struct weir_mqtt_properties {
     mosquitto_property *list; /* for mosquitto_property_free_all */
     size_t bytes;             /* on the wire */

@@ -25,6 +25,7 @@ struct sink {
     struct flight *flights; /* a ring of `window` */
     uint64_t window, sent, settled, bytes_sent;
     struct weir_mqtt_blame blame;
+    bool told_of_binary;
 };
 
 static struct flight *flight_at(const struct sink *sink, uint64_t number)
@@ -212,6 +213,15 @@ static bool age(struct weir_message *message, int64_t age_ms)
     return true;
 }
 
+static void drop_binary(struct sink *sink, const struct weir_message *input, struct weir_message *message)
+{
+    if (!weir_mqtt_properties_drop_binary(input, &sink->scratch, message) || sink->told_of_binary)
+        return;
+    sink->told_of_binary = true;
+    sink->link->base.notice(&sink->link->base, "an input's user properties that hold a control character are "
+                                               "left out, as MQTT cannot carry them. Their messages go on");
+}
+
 static struct weir_mqtt_verdict prepare(struct sink *sink, const struct weir_delivery *delivery,
                                         struct weir_message message, struct weir_mqtt_properties *properties)
 {
@@ -225,6 +235,8 @@ static struct weir_mqtt_verdict prepare(struct sink *sink, const struct weir_del
     if (weir_topic_fault(message.topic) != NULL)
         return (struct weir_mqtt_verdict){"invalid", "its topic is not one that MQTT can publish on",
                                           WEIR_CAUSE_OUTPUT};
+    if (config->version == WEIR_MQTT_5)
+        drop_binary(sink, &delivery->record->message, &message);
     weir_cloud_events_apply(&config->cloud_events, &sink->link->base, delivery, "", &sink->scratch, &message);
     const char *fault = config->version == WEIR_MQTT_5
                             ? weir_mqtt_properties_write(properties, &message, delivery->id, &sink->scratch)

@@ -143,6 +143,16 @@ def test_a_property_that_mqtt_cannot_carry_is_a_reject(weir, mosquitto):
     assert reasons(weir, 2) == ["invalid", "invalid"]
 
 
+def test_an_inputs_binary_property_is_left_out_and_the_message_goes_on(weir, mosquitto):
+    seen = mosquitto.start().subscribe("out")
+    message = envelope("in", 1, userProperties={"Key": "\0\0\0\7", "unit": "kWh", "trace": "a\nb"})
+
+    service = start_publishing(weir, mosquitto, [message, message])
+
+    assert [each.properties.UserProperty[:-1] for each in seen.wait_for(2)] == [[("unit", "kWh")]] * 2
+    assert service.stop().stderr.count("control character") == 1
+
+
 @pytest.mark.parametrize("queue", [1000, pytest.param(0, id="the broker also hangs up")])
 def test_a_denied_topic_is_a_reject_when_others_get_through(weir, mosquitto, queue):
     acl = weir.write("acl", "topic readwrite open\n")
