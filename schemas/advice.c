@@ -91,12 +91,24 @@ static struct weir_text template_range(struct adviser *adviser, struct weir_text
     return weir_buffer_text(filter);
 }
 
+static bool have_same_text(const struct weir_json *one, const struct weir_json *other)
+{
+    return weir_json_string(one).size > 0 && weir_text_equal(one->text, weir_json_string(other));
+}
+
+/* Kafka's `brokers` may be a list, which goes by its first item. */
+static const struct weir_json *address_of(const struct weir_draft_node *node)
+{
+    const struct weir_json *brokers = weir_json_get(node->connection, "brokers");
+    if (brokers == NULL)
+        return weir_json_get(node->connection, "url");
+    return brokers->type == WEIR_JSON_ARRAY ? brokers->first : brokers;
+}
+
 static bool feeds_back(struct adviser *adviser, const struct weir_draft_node *sink,
                        const struct weir_draft_node *source)
 {
-    struct weir_text url = weir_json_string(weir_json_get(sink->connection, "url"));
-    if (source->role != WEIR_DRAFT_SOURCE || url.size == 0 ||
-        !weir_text_equal(weir_json_string(weir_json_get(source->connection, "url")), url))
+    if (source->role != WEIR_DRAFT_SOURCE || !have_same_text(address_of(sink), address_of(source)))
         return false;
     const struct weir_json *topic = weir_json_get(sink->options, "topic");
     struct weir_text template = topic ? topic->text : WEIR_TEXT("${inputTopic}");

@@ -182,7 +182,7 @@ def test_an_asset_with_escapes_is_its_own_key(weir, kafka):
 def test_compressed_batches_outlast_the_mocks_five_megabytes(weir, kafka):
     for codec in "gzip", "zstd":
         topic = kafka.topic(codec)
-        relay(weir, kafka, topic, compression=codec)
+        relay(weir, kafka, topic, compression=codec, partitioning="static")
         send(weir, numbered(range(7), pad="x" * 900_000), "--data", codec)
         assert numbers_in(kafka, topic) == list(range(7))
 
@@ -246,3 +246,14 @@ def test_a_missing_or_forbidden_topic_is_waited_for(weir, kafka, error, words):
 def test_the_manuals_examples_load(weir):
     for example in re.findall(r"```yaml\n(flows:.*?)```", (ROOT / "docs/kafka.md").read_text(), re.S):
         weir.run("check", weir.write("flow.yaml", example))
+
+
+@pytest.mark.parametrize("place, topic, warns", [("to", "in", True), ("rejects", "in", True),
+                                                 ("to", "out", False)])
+def test_writing_to_the_topic_that_is_read_is_warned_of(weir, place, topic, warns):
+    weir.write("flow.yaml", {"flows": {"relay": {
+        "from": [{"kafka": {"brokers": ["127.0.0.1:1"], "topics": ["in"]}}],
+        "to": [{"file": {"path": "out.jsonl"}}],
+        place: [{"kafka": {"brokers": "127.0.0.1:1", "topic": topic}}]}}})
+
+    assert ("its own output" in weir.run("check", "flow.yaml").stderr) == warns
