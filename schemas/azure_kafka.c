@@ -21,7 +21,7 @@ static const struct weir_option kafka_fields[] = {
     {.name = "consumerGroupId"},
     {"compression", WEIR_OPTION_CHOICE, .choices = compressions},
     {"kafkaAcks", WEIR_OPTION_CHOICE, .choices = acks},
-    {"partitionStrategy", WEIR_OPTION_CHOICE, .initial = "Default", .choices = strategies},
+    {"partitionStrategy", WEIR_OPTION_CHOICE, .choices = strategies},
     {.name = "partitionKeyProperty"},
     {"copyMqttProperties", WEIR_OPTION_CHOICE, .initial = "Enabled", .choices = switches},
     {"cloudEventAttributes", WEIR_OPTION_CHOICE, .choices = event_modes},
@@ -179,6 +179,9 @@ static enum weir_status set_producing(struct weir_loader *loader, const struct w
 {
     const struct weir_json *strategy = weir_json_get(fields, "partitionStrategy");
     const struct weir_json *property = weir_json_get(fields, "partitionKeyProperty");
+    /* Spread over the partitions, an older total could be read after a newer one. */
+    if (strategy == NULL)
+        weir_loader_set_text(loader, sink, "partitioning", "totals", fields);
     set_choice(loader, sink, "partitioning", strategy, strategies, native_strategies);
     if (weir_azure_is(fields, "partitionStrategy", "Property")) {
         if (property == NULL)

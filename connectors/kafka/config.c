@@ -7,7 +7,7 @@ enum {
     GROUP_BYTES_MAX = 256,
 };
 
-static const char *const partitionings[] = {"key", "spread", "static", "topic", "property", NULL};
+static const char *const partitionings[] = {"key", "spread", "static", "topic", "property", "totals", NULL};
 static const char *const compressions[] = {"none", "gzip", "snappy", "lz4", "zstd", NULL};
 static const char *const hub_compressions[] = {"none", "gzip", NULL};
 static const char *const acks[] = {"all", "1", "0", NULL};
@@ -60,7 +60,7 @@ static const char *const acks[] = {"all", "1", "0", NULL};
     {"key", WEIR_OPTION_TEXT, AT(key), \
      .help = "Each record's key. May be a template. By default a total's asset, or the key that the message came with."}, \
     {"partitioning", WEIR_OPTION_CHOICE, AT(partitioning), .initial = "key", .choices = partitionings, \
-     .help = "By the key, evenly, all in one partition, by the input's topic, or by `keyProperty`."}, \
+     .help = "By the key, evenly, all in one partition, by the input's topic, by `keyProperty`, or totals by asset and the rest evenly."}, \
     {"keyProperty", WEIR_OPTION_TEXT, AT(key_property), .help = "The user property that is the key."}, \
     {"compression", WEIR_OPTION_CHOICE, AT(written.compression), .initial = "none", .choices = (codecs), \
      .help = "How batches are compressed."}, \

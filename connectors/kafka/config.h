@@ -15,6 +15,7 @@ enum weir_kafka_partitioning {
     WEIR_KAFKA_STATIC,   /* one partition for this store */
     WEIR_KAFKA_BY_TOPIC, /* the key is the topic that the input came on */
     WEIR_KAFKA_BY_PROPERTY,
+    WEIR_KAFKA_TOTALS, /* only a total has a key */
 };
 
 enum weir_kafka_scope {

@@ -27,7 +27,8 @@ static struct weir_text leading_asset(struct weir_text payload)
     return memchr(rest.data, '\\', rest.size) ? (struct weir_text){0} : rest;
 }
 
-static struct weir_text usual_key(const struct weir_delivery *delivery, struct weir_arena *arena)
+static struct weir_text usual_key(const struct weir_delivery *delivery, bool only_totals,
+                                  struct weir_arena *arena)
 {
     struct weir_text leading = leading_asset(delivery->message->payload);
     if (leading.size > 0)
@@ -36,6 +37,8 @@ static struct weir_text usual_key(const struct weir_delivery *delivery, struct w
     struct weir_text asset = weir_json_string(weir_json_get(payload, "assetId"));
     if (asset.size > 0 && weir_json_get(payload, "total") != NULL)
         return asset;
+    if (only_totals)
+        return (struct weir_text){0};
     const struct weir_json *origin = weir_json_get(parse(delivery->record->metadata, arena), "EventHub");
     struct weir_text own = weir_json_string(weir_json_get(origin, "PartitionKey"));
     return own.size > 0 ? own : asset.size > 0 ? asset : (struct weir_text){0};
@@ -57,8 +60,8 @@ static enum weir_status make_key(const struct weir_kafka_config *config, const s
         item.message.topic = delivery->record->message.topic;
         return weir_template_text(&config->key_template, delivery->record, &item, arena, key, err);
     }
-    if (config->partitioning == WEIR_KAFKA_BY_KEY)
-        *key = usual_key(delivery, arena);
+    if (config->partitioning == WEIR_KAFKA_BY_KEY || config->partitioning == WEIR_KAFKA_TOTALS)
+        *key = usual_key(delivery, config->partitioning == WEIR_KAFKA_TOTALS, arena);
     else if (config->partitioning == WEIR_KAFKA_BY_TOPIC)
         *key = delivery->record->message.topic;
     else if (config->partitioning == WEIR_KAFKA_BY_PROPERTY)

@@ -172,6 +172,24 @@ def test_keys(weir, kafka, options, key):
     assert [record.key for record in kafka.records(topic)] == [key]
 
 
+@pytest.mark.parametrize("settings, key", [({}, b"kiln"), ({"partitionStrategy": "Default"}, None)])
+def test_an_azure_endpoint_keys_totals_unless_told_otherwise(weir, kafka, settings, key):
+    topic = kafka.topic("out")
+    weir.write("azure/cloud.json", {"endpointType": "Kafka", "kafkaSettings": {
+        "host": kafka.brokers, "tls": {"mode": "Disabled"}, "authentication": {"method": "Anonymous"},
+        **settings}})
+    weir.write("azure/relay.json", {"operations": [
+        {"operationType": "Source", "sourceSettings": {"endpointRef": "default", "dataSources": ["in"]}},
+        {"operationType": "Destination",
+         "destinationSettings": {"endpointRef": "cloud", "dataDestination": topic}}]})
+    payloads = [{"assetId": "kiln", "total": 1}, {"assetId": "kiln", "heat": 2}]
+
+    weir.run("run", "azure", "--input", "-", stdin=[envelope("in", payload) for payload in payloads])
+
+    assert {b"total" in record.payload: record.key for record in kafka.records(topic)} == {
+        True: key, False: None}
+
+
 def test_an_asset_with_escapes_is_its_own_key(weir, kafka):
     topic = kafka.topic("totals")
     weir.configure(sink={"kafka": {"brokers": kafka.brokers, "topic": topic}})
