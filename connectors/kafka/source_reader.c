@@ -20,12 +20,14 @@ static enum weir_status assign(struct weir_kafka_reader *reader, struct weir_kaf
     return WEIR_UNAVAILABLE;
 }
 
-/* State must be built from every record, whatever another member of the group has read. */
+/* State must be built from every record, whatever another member of the group has read. The default group
+ * is shared unawares by every copy of a configuration. */
 static int64_t first_offset(const struct weir_kafka_reader *reader, const struct weir_kafka_place *place)
 {
     if (place->next >= 0)
         return place->last >= 0 ? place->last : place->next;
-    return reader->link->keeps_state ? RD_KAFKA_OFFSET_BEGINNING : RD_KAFKA_OFFSET_STORED;
+    bool follows_group = reader->config->group != NULL && !reader->link->keeps_state;
+    return follows_group ? RD_KAFKA_OFFSET_STORED : RD_KAFKA_OFFSET_BEGINNING;
 }
 
 static enum weir_status grow(struct weir_kafka_reader *reader, struct weir_kafka_topic *topic, size_t count,

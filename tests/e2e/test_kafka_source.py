@@ -36,10 +36,10 @@ def written(weir, count):
     return [row["payload"] for row in weir.read("out.jsonl")]
 
 
-def group_offset(kafka, topic):
+def group_offset(kafka, topic, group=None):
     """Where a consumer of the group would start in partition 0, if that is before its end."""
     return kafka.kcat("-C", "-t", topic, "-p", "0", "-o", "stored", "-e", "-q", "-f", "%o ", "-X",
-                      f"group.id={kafka.name('group')}", "-X", "auto.offset.reset=earliest", "-X",
+                      f"group.id={group or kafka.name('group')}", "-X", "auto.offset.reset=earliest", "-X",
                       "enable.auto.commit=false", "-X", "topic.auto.commit.enable=false", "-X",
                       "enable.auto.offset.store=false", "-X", "fetch.wait.max.ms=10").split()[:1]
 
@@ -101,6 +101,19 @@ def test_only_a_flow_without_state_starts_at_the_groups_offsets(weir, other_weir
                                      {"map": [{"inputs": ["*"], "output": "*"}]}])
 
     assert wait_for_logged(weir, payloads[2]) == (payloads if keeps_state else payloads[2:])
+
+
+def test_without_a_group_a_second_store_misses_nothing(weir, other_weir, kafka):
+    topic = kafka.topic("in")
+    kafka.produce(topic, [1], partition=0)
+    first = relay(other_weir, kafka, topic, group=None)
+    wait_for(lambda: group_offset(kafka, topic, "weir-relay-kafka") == [], "the group to catch up")
+    first.stop()
+    kafka.produce(topic, [2], partition=0)
+
+    relay(weir, kafka, topic, group=None)
+
+    assert wait_for_logged(weir, 2) == [1, 2]
 
 
 def test_a_trial_takes_nothing_from_the_live_run(weir, other_weir, kafka):
