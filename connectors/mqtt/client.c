@@ -70,7 +70,9 @@ static void explain(struct weir_mqtt_client *client, int result, int number)
                         : result == MOSQ_ERR_ERRNO     ? strerror(number)
                         : result == MOSQ_ERR_KEEPALIVE ? "it stopped answering"
                                                        : mosquitto_strerror(result);
-    if (weir_mqtt_tls_explain(&client->tls, failure))
+    if (weir_mqtt_tls_explain(&client->tls,
+                              connection->closed_by_peer && !connection->accepted && connection->reason == 0,
+                              failure))
         return;
     if (connection->reason != 0)
         weir_error_set(failure, WEIR_UNAVAILABLE, "%s %s the connection: %s", config->broker,
@@ -236,7 +238,7 @@ static enum weir_status create(struct weir_mqtt_client *client, struct weir_erro
 static enum weir_status unreachable(const struct weir_mqtt_client *client, const char *cause,
                                     struct weir_error *err)
 {
-    if (weir_mqtt_tls_explain(&client->tls, err))
+    if (weir_mqtt_tls_explain(&client->tls, true, err))
         return WEIR_UNAVAILABLE;
     return weir_fail(err, WEIR_UNAVAILABLE, "cannot connect to %s: %s", client->config->broker, cause);
 }
@@ -247,10 +249,11 @@ static enum weir_status await(struct weir_mqtt_client *client, short events, int
     for (;;) {
         int64_t left_ms = deadline_ms - weir_steady_ms();
         if (left_ms <= 0)
-            return unreachable(client, "no answer in 10 s", err);
+            return weir_fail(err, WEIR_UNAVAILABLE, "cannot connect to %s: no answer in 10 s",
+                             client->config->broker);
         int ready = wait_for(client, events, left_ms);
         if (client->connection.stopping)
-            return unreachable(client, "stopping", err);
+            return weir_fail(err, WEIR_UNAVAILABLE, "stopping");
         if (ready != 0)
             return WEIR_OK;
     }

@@ -156,6 +156,7 @@ static void on_event(const SSL *ssl, int event, int value)
     /* libmosquitto is given a resolved address, and would send that as the server's name. */
     if (event == SSL_CB_HANDSHAKE_START)
         SSL_set_tlsext_host_name((SSL *)ssl, (is_address(host) ? NULL : host));
+    tls->was_asked |= event == SSL_CB_CONNECT_LOOP && SSL_get_state(ssl) == TLS_ST_CR_CERT_REQ;
     if (event == SSL_CB_READ_ALERT && value >> 8 == SSL3_AL_FATAL)
         tls->alert = value & 0xff;
 }
@@ -198,19 +199,21 @@ static const char *verify_advice(int error)
     }
 }
 
-bool weir_mqtt_tls_explain(const struct weir_mqtt_tls *tls, struct weir_error *err)
+bool weir_mqtt_tls_explain(const struct weir_mqtt_tls *tls, bool hung_up_first, struct weir_error *err)
 {
+    /* With TLS 1.3 the broker's reset can overtake its alert. */
+    bool lost_alert = tls->alert == 0 && tls->was_asked && hung_up_first;
     if (tls->verify_error != X509_V_OK)
         weir_error_set(err, WEIR_UNAVAILABLE, "the certificate of %s %s (%s)", tls->config->broker,
                        verify_advice(tls->verify_error), X509_verify_cert_error_string(tls->verify_error));
-    else if (tls->alert == SSL_AD_CERTIFICATE_REQUIRED)
+    else if (tls->alert == SSL_AD_CERTIFICATE_REQUIRED || (lost_alert && tls->config->cert_file == NULL))
         weir_error_set(err, WEIR_UNAVAILABLE, "%s requires a client certificate; set certFile and keyFile",
                        tls->config->broker);
-    else if (tls->alert != 0)
+    else if (tls->alert != 0 || lost_alert)
         weir_error_set(err, WEIR_UNAVAILABLE, "%s refused the TLS connection%s (%s)", tls->config->broker,
                        tls->config->cert_file ? " or the client certificate" : "",
-                       SSL_alert_desc_string_long(tls->alert));
-    return tls->verify_error != X509_V_OK || tls->alert != 0;
+                       lost_alert ? "it hung up" : SSL_alert_desc_string_long(tls->alert));
+    return tls->verify_error != X509_V_OK || tls->alert != 0 || lost_alert;
 }
 
 void weir_mqtt_tls_close(struct weir_mqtt_tls *tls)

@@ -13,6 +13,7 @@ struct weir_mqtt_tls {
     const struct weir_mqtt_config *config;
     int verify_error; /* X509_V_OK, or why the broker's certificate was refused */
     int alert;        /* the fatal alert that the broker sent, or 0 */
+    bool was_asked;   /* for a client certificate */
 };
 
 /* Checks the TLS options against each other and the url, and reads every file. */
@@ -23,8 +24,9 @@ enum weir_status weir_mqtt_tls_check(const struct weir_mqtt_config *config, cons
 enum weir_status weir_mqtt_tls_open(struct weir_mqtt_tls *tls, const struct weir_mqtt_config *config,
                                     struct weir_error *err);
 
-/* If TLS is known to have ended the connection, sets WEIR_UNAVAILABLE with the cause and returns true. */
-bool weir_mqtt_tls_explain(const struct weir_mqtt_tls *tls, struct weir_error *err);
+/* If TLS is known to have ended the connection, sets WEIR_UNAVAILABLE with the cause and returns true.
+ * `hung_up_first`: the broker closed it before it had said anything in MQTT. */
+bool weir_mqtt_tls_explain(const struct weir_mqtt_tls *tls, bool hung_up_first, struct weir_error *err);
 
 void weir_mqtt_tls_close(struct weir_mqtt_tls *tls);
 

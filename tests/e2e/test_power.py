@@ -13,7 +13,7 @@ from power_story import Story
 COUNT, _, FIRST = os.environ.get("POWER_SEEDS", "250").partition("@")
 SEEDS = range(int(FIRST or 0), int(FIRST or 0) + int(COUNT))
 BATCH = 50
-STORE_FINDINGS = "acknowledged messages are lost|the store is damaged|left without its input"
+STORE_FINDINGS = "acknowledged messages are lost|the store is damaged|left without its input|is missing"
 
 
 def play(seed, tmp_path, lies=None):
