@@ -67,6 +67,7 @@ struct weir_source_type {
     struct weir_component component;
     /* Optional: whether this source reaches an end, as a file that is not followed does. */
     bool (*ends)(const void *config);
+    bool consumes; /* what it has acknowledged is gone for every other reader */
     /* Needs no peer. `config` and `link` outlive the source. */
     enum weir_status (*open)(const void *config, const struct weir_source_link *link, void **source,
                              struct weir_error *err);

@@ -76,6 +76,18 @@ static enum weir_status refuse_live_store(const char *folder, struct weir_error 
     return status;
 }
 
+static enum weir_status refuse_consuming(const struct weir_engine_setup *setup, struct weir_error *err)
+{
+    for (size_t i = 0; i < setup->source_count; i++)
+        if (((const struct weir_source_type *)setup->sources[i].component)->consumes)
+            return weir_fail(err, WEIR_CONFIG,
+                             "source \"%s\" takes messages off its queue, so a live run would never get what "
+                             "--output shows. "
+                             "For a trial, use --input; to take them anyway, name the store with --data",
+                             setup->sources[i].name);
+    return WEIR_OK;
+}
+
 /* The enabled connectors, or only `replacement` if it has a configuration. */
 static const struct weir_connector_config *choose(const struct weir_connector_config *all, size_t all_count,
                                                   struct weir_connector_config replacement,
@@ -148,8 +160,10 @@ static enum weir_status run_config(const struct flags *flags, struct weir_config
                          &config->arena, &setup.sink_count);
     TRY(refuse_loops(&setup, err));
     TRY(refuse_store_as_output(&setup, err));
-    if (!setup.live && flags->data == NULL)
+    if (!setup.live && flags->data == NULL) {
         TRY(refuse_live_store(setup.folder, err));
+        TRY(refuse_consuming(&setup, err));
+    }
     if (!weir_store_exists(setup.folder)) /* so that a bad file leaves no empty store behind */
         TRY(weir_datasets_check(config, setup.folder, err));
 

@@ -147,9 +147,13 @@ struct weir_kafka_refusal weir_kafka_record_make(const struct weir_kafka_config 
     record->value = message.payload.size ? message.payload : WEIR_TEXT(""); /* NULL would delete the key */
     record->bytes = record->key.size + record->value.size;
     record->headers = rd_kafka_headers_new(message.property_count + OWN_HEADERS_MAX);
-    for (size_t i = 0; i < message.property_count; i++)
-        if (!weir_text_is(message.properties[i].key, WEIR_KAFKA_ID_HEADER))
-            add_header(record, message.properties[i].key, message.properties[i].value);
+    bool is_retyped = message.content_type.size > 0 &&
+                      !weir_text_equal(message.content_type, delivery->record->message.content_type);
+    for (size_t i = 0; i < message.property_count; i++) {
+        struct weir_text key = message.properties[i].key;
+        if (!weir_text_is(key, WEIR_KAFKA_ID_HEADER) && !(is_retyped && weir_text_is(key, "Content Type")))
+            add_header(record, key, message.properties[i].value);
+    }
     if (config->copies_properties)
         add_built_in(record, &message, arena);
     char id[WEIR_ID_TEXT_SIZE + 1];

@@ -147,6 +147,11 @@ enum weir_status weir_kafka_reader_take(struct weir_kafka_reader *reader, const 
     if (event->err && event->err != RD_KAFKA_RESP_ERR__PARTITION_EOF)
         return weir_fail(err, WEIR_UNAVAILABLE, "cannot read topic \"%s\": %s", place->topic,
                          rd_kafka_err2str(event->err));
+    if (place->next < 0 && event->offset > 0 && reader->config->group != NULL && !reader->link->keeps_state)
+        reader->link->base.notice(
+            &reader->link->base,
+            "topic \"%s\", partition %d: no offset is stored, so it starts where the group stands, at %lld",
+            place->topic, (int)event->partition, (long long)event->offset);
     if (place->probing)
         end_probe(reader, place, event->offset, inbox);
     if (event->err) {

@@ -207,6 +207,7 @@ const struct weir_source_type weir_source_service_bus = {
                   .options = weir_bus_options,
                   .config_size = sizeof(struct weir_bus_config),
                   .check = weir_bus_check},
+    .consumes = true,
     .open = source_open,
     .connect = source_connect,
     .poll = source_poll,

@@ -97,10 +97,11 @@ def test_only_a_flow_without_state_starts_at_the_groups_offsets(weir, other_weir
     first.stop()
     kafka.produce(topic, payloads[2:], partition=0)
 
-    relay(weir, kafka, topic, steps=[{"runningTotal": {"readings": topic}} if keeps_state else
-                                     {"map": [{"inputs": ["*"], "output": "*"}]}])
+    service = relay(weir, kafka, topic, steps=[{"runningTotal": {"readings": topic}} if keeps_state else
+                                               {"map": [{"inputs": ["*"], "output": "*"}]}])
 
     assert wait_for_logged(weir, payloads[2]) == (payloads if keeps_state else payloads[2:])
+    assert service.stderr.count("where the group stands, at 2") == (0 if keeps_state else 1)
 
 
 def test_without_a_group_a_second_store_misses_nothing(weir, other_weir, kafka):

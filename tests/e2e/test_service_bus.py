@@ -47,6 +47,13 @@ def test_a_subscription_is_read_in_peek_lock_within_its_credit(weir, bus):
     assert (bus.logins[0], bus.settle_modes[0], bus.credit_max) == (("PLAIN", KEY_NAME, KEY), 0, 7)
 
 
+def test_a_trial_does_not_drain_the_queue(weir, bus):
+    bus.send(message(1))
+    flow = weir.write("flow.yaml", relay_config(bus.options()))
+    assert "takes messages off its queue" in weir.run("run", flow, "--output", "-", status=2).stderr
+    assert not bus.logins
+
+
 def test_nothing_is_settled_before_its_commit(weir, bus):
     service = start(weir, bus.options(), linger="10s")
     for number in (1, 2):  # the first may be committed at once
